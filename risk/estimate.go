@@ -1,0 +1,88 @@
+package risk
+
+import (
+	"encoding/json"
+	"math"
+)
+
+// Tail says which end of a distribution a measure describes.
+type Tail string
+
+// The tails. The zero Tail is the upper one for levels from 0.5 up, and the lower one below.
+const (
+	Upper Tail = "upper"
+	Lower Tail = "lower"
+)
+
+// At resolves the zero Tail for a level.
+func (t Tail) At(level float64) Tail {
+	switch {
+	case t != "":
+		return t
+	case level < 0.5:
+		return Lower
+	}
+	return Upper
+}
+
+// Sided says which bounds an interval has.
+type Sided string
+
+// The kinds of interval. The zero Sided means Both.
+const (
+	Both      Sided = "both"
+	UpperOnly Sided = "upper"
+	LowerOnly Sided = "lower"
+)
+
+// DefaultConfidence is the confidence of an interval unless another is asked for.
+const DefaultConfidence = 0.95
+
+// Misses returns the chances that the truth lies below and above an interval.
+func (s Sided) Misses(confidence float64) (below, above float64) {
+	switch s {
+	case UpperOnly:
+		return 0, 1 - confidence
+	case LowerOnly:
+		return 1 - confidence, 0
+	default:
+		return (1 - confidence) / 2, (1 - confidence) / 2
+	}
+}
+
+// Estimate is one measure of one output, with its interval.
+type Estimate struct {
+	// Measure is "quantile", "superquantile", "probability" or a Bregman generator's name.
+	Measure string  `json:"measure"`
+	Output  string  `json:"output,omitempty"`
+	Level   float64 `json:"level,omitempty"`
+	Tail    Tail    `json:"tail,omitempty"`
+	// Above or Below is the threshold of a probability.
+	Above *float64 `json:"above,omitempty"`
+	Below *float64 `json:"below,omitempty"`
+	Value float64  `json:"value"`
+	// Low and High are infinite where no bound exists.
+	Low        float64  `json:"low"`
+	High       float64  `json:"high"`
+	Confidence float64  `json:"confidence"`
+	Method     string   `json:"method,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
+}
+
+// MarshalJSON writes null for a value or bound that does not exist.
+func (e Estimate) MarshalJSON() ([]byte, error) {
+	type fields Estimate
+	return json.Marshal(struct {
+		fields
+		Value *float64 `json:"value"`
+		Low   *float64 `json:"low"`
+		High  *float64 `json:"high"`
+	}{fields(e), finite(e.Value), finite(e.Low), finite(e.High)})
+}
+
+func finite(x float64) *float64 {
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		return nil
+	}
+	return &x
+}

@@ -1,0 +1,84 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/sonde/risk"
+)
+
+// Goal is the question that a study answers. Its methods are functions of the
+// State alone, so that a resumed study goes on as if it had never stopped.
+type Goal interface {
+	// Check refuses a configuration for which the question makes no sense.
+	Check(config Config) error
+	// Propose returns up to n points to run next. None means that the goal is
+	// met or, while runs are pending, that it waits for them.
+	Propose(ctx context.Context, state *State, n int) ([]Proposal, error)
+	// Assess answers from the runs so far. With too few, it gives no results.
+	Assess(ctx context.Context, state *State) (Answer, error)
+}
+
+// Proposal is a point that a goal wants run.
+type Proposal struct {
+	// Inputs are physical values.
+	Inputs []float64
+	Origin Origin
+}
+
+// State is what a goal sees of its study. Goals do not change it.
+type State struct {
+	Config
+	// Runs are in the order of their IDs.
+	Runs   []Run
+	Counts Counts
+	// Remaining is the number of runs that the budget still allows.
+	Remaining int
+	// Rough asks Assess for a quick answer, for showing progress.
+	Rough bool
+
+	memo map[any]any
+}
+
+// Memo returns the value that a study keeps under key, which starts as the zero
+// T. Goals keep there what they could compute again from the State.
+func Memo[T any](state *State, key any) *T {
+	kept, ok := state.memo[key].(*T)
+	if !ok {
+		kept = new(T)
+		state.memo[key] = kept
+	}
+	return kept
+}
+
+// Output returns the position of the named output. An empty name stands for the only output.
+func (c Config) Output(name string) (int, error) {
+	if name == "" && len(c.Outputs) == 1 {
+		return 0, nil
+	}
+	if i := slices.Index(c.Outputs, name); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("the goal's output %q is not one of %s", name, strings.Join(c.Outputs, ", "))
+}
+
+// Answer is what a study has found so far.
+type Answer struct {
+	Goal    string          `json:"goal"`
+	Runs    Counts          `json:"runs"`
+	Results []risk.Estimate `json:"results"`
+	// Best holds the optimum or the Pareto set.
+	Best []Best `json:"best,omitempty"`
+	// Notes say how the answer was reached; Warnings say why it may be wrong.
+	Notes    []string `json:"notes,omitempty"`
+	Warnings []string `json:"warnings"`
+}
+
+// Best is a run that a goal recommends. An input's value is a number or a label.
+type Best struct {
+	Run     int                `json:"run"`
+	Inputs  map[string]any     `json:"inputs"`
+	Outputs map[string]float64 `json:"outputs"`
+}
