@@ -67,6 +67,14 @@ type Estimate struct {
 	Confidence float64  `json:"confidence"`
 	Method     string   `json:"method,omitempty"`
 	Warnings   []string `json:"warnings,omitempty"`
+	// Alternative is what the other estimator gives, where there are two.
+	Alternative *Alternative `json:"alternative,omitempty"`
+}
+
+// Alternative is a second estimate of the same measure.
+type Alternative struct {
+	Method string  `json:"method"`
+	Value  float64 `json:"value"`
 }
 
 // MarshalJSON writes null for a value or bound that does not exist.
