@@ -1,0 +1,144 @@
+package kriging
+
+import (
+	"encoding/binary"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// A frame takes the units out of runs: inputs span about 1, and outputs vary by about 1.
+type frame struct {
+	Center []float64 `json:"center"`
+	// Scale is 0 for an input that never varies, which the model ignores.
+	Scale  []float64 `json:"scale"`
+	Offset float64   `json:"offset"`
+	Spread float64   `json:"spread"`
+}
+
+func newFrame(x [][]float64, y []float64, options *Options) frame {
+	d := len(x[0])
+	f := frame{Center: make([]float64, d), Scale: make([]float64, d), Offset: y[0], Spread: 1}
+	for k := range d {
+		low, high := x[0][k], x[0][k]
+		for _, point := range x {
+			low, high = min(low, point[k]), max(high, point[k])
+		}
+		f.Center[k] = low + (high-low)/2
+		switch {
+		case options.Scale != nil && options.Scale[k] > 0:
+			f.Scale[k] = options.Scale[k]
+		case varies(low, high):
+			f.Scale[k] = high - low
+		case options.Ranges != nil && options.Ranges[k].fixed():
+			f.Scale[k] = options.Ranges[k].Low
+		}
+	}
+	if varies(floats.Min(y), floats.Max(y)) {
+		f.Offset, f.Spread = stat.PopMeanStdDev(y, nil)
+	}
+	return f
+}
+
+// varies reports whether two numbers differ by more than rounding.
+func varies(low, high float64) bool {
+	return high-low > max(1e-15*max(high, -low), 1e-150)
+}
+
+// farthest caps a coordinate, so that squares of it stay finite.
+const farthest = 1e50
+
+func (f *frame) toUnit(dst, point []float64) {
+	if len(point) != len(f.Scale) {
+		panic("kriging: a point has the wrong number of inputs")
+	}
+	for k, v := range point {
+		dst[k] = 0
+		if f.Scale[k] > 0 {
+			dst[k] = (v - f.Center[k]) / f.Scale[k]
+		}
+		if math.Abs(dst[k]) > farthest {
+			dst[k] = math.Copysign(farthest, dst[k])
+		}
+	}
+}
+
+// sites are runs without their units, with those at one point merged into their weighted mean.
+type sites struct {
+	x [][]float64
+	// noise is the variance of each y.
+	y, noise []float64
+	// of gives each run's site.
+	of []int
+
+	// What merging leaves out of the likelihood is a number of independent
+	// differences, with their weighted squares and log variances summed.
+	differences     int
+	squares, logDet float64
+	// conflict says that two runs without noise differ at one point.
+	conflict bool
+}
+
+// newSites merges runs with the given noise variances, in the output's units. Nil means no noise.
+func newSites(f *frame, x [][]float64, y, noise []float64) *sites {
+	n := len(x)
+	s := &sites{x: matrix(n, len(f.Scale))[:0], y: make([]float64, 0, n), noise: make([]float64, 0, n), of: make([]int, n)}
+	seen := make(map[string]int, n)
+	var key []byte
+	for i, point := range x {
+		next := len(s.x)
+		unit := s.x[:next+1][next]
+		f.toUnit(unit, point)
+		key = key[:0]
+		for _, v := range unit {
+			// No range resolves points this close. Adding 0 turns −0 into 0.
+			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(math.Round(v*0x1p32)+0))
+		}
+		value, variance := (y[i]-f.Offset)/f.Spread, 0.0
+		if noise != nil {
+			variance = noise[i] / f.Spread / f.Spread
+		}
+		site, repeated := seen[string(key)]
+		if repeated {
+			s.merge(site, value, variance)
+		} else {
+			site, seen[string(key)] = next, next
+			s.x, s.y, s.noise = s.x[:next+1], append(s.y, value), append(s.noise, variance)
+		}
+		s.of[i] = site
+	}
+	return s
+}
+
+func (s *sites) merge(site int, value, variance float64) {
+	difference, total := value-s.y[site], variance+s.noise[site]
+	if total == 0 {
+		s.conflict = s.conflict || math.Abs(difference) > 1e-7
+		return
+	}
+	s.differences++
+	s.squares += difference * difference / total
+	s.logDet += math.Log(total)
+	s.y[site] += difference * s.noise[site] / total
+	s.noise[site] *= variance / total
+}
+
+// subset returns some of the sites, without what merging left out.
+func (s *sites) subset(indices []int) *sites {
+	return &sites{x: pick(s.x, indices), y: pick(s.y, indices), noise: pick(s.noise, indices)}
+}
+
+func pick[T any](values []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = values[index]
+	}
+	return picked
+}
+
+func filled(n int, value float64) []float64 {
+	values := make([]float64, n)
+	floats.AddConst(value, values)
+	return values
+}
