@@ -1,0 +1,183 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Selection says which columns to read, by position.
+type Selection struct {
+	// Numbers are read as finite numbers, and Texts as they are written.
+	Numbers, Texts []int
+	// KeepMissing gives NaN for a missing number, in place of refusing or skipping its row.
+	KeepMissing bool
+}
+
+// Block holds consecutive rows, one slice a column, in the order of the Selection.
+type Block struct {
+	Numbers [][]float64
+	Texts   [][]string
+
+	// Row i is on line linesBefore + lines[i].
+	lines       []int32
+	linesBefore int
+	// gaps counts the rows that lack a number, and firstGap is the first such cell.
+	gaps, unfinished int
+	firstGap         cellError
+}
+
+// Len is the number of rows.
+func (b *Block) Len() int { return len(b.lines) }
+
+// Line returns the line of the file that holds a row, for messages.
+func (b *Block) Line(row int) int { return b.linesBefore + int(b.lines[row]) }
+
+// Points returns the columns Numbers[from:to] as one slice a row.
+func (b *Block) Points(from, to int) [][]float64 {
+	width := to - from
+	cells, points := make([]float64, b.Len()*width), make([][]float64, b.Len())
+	for i := range points {
+		points[i] = cells[i*width : (i+1)*width : (i+1)*width]
+		for j := range width {
+			points[i][j] = b.Numbers[from+j][i]
+		}
+	}
+	return points
+}
+
+func newBlock(s Selection) *Block {
+	return &Block{Numbers: make([][]float64, len(s.Numbers)), Texts: make([][]string, len(s.Texts))}
+}
+
+// truncate keeps the first n rows.
+func (b *Block) truncate(n int) {
+	for j := range b.Numbers {
+		b.Numbers[j] = b.Numbers[j][:n]
+	}
+	for j := range b.Texts {
+		b.Texts[j] = b.Texts[j][:n]
+	}
+	b.lines = b.lines[:n]
+}
+
+func (b *Block) reset() {
+	b.truncate(0)
+	b.gaps, b.unfinished = 0, 0
+}
+
+// cellError is a fault in one cell or, with column -1, in a whole line.
+type cellError struct {
+	line, column int
+	cause        string
+}
+
+func (e cellError) Error() string { return e.cause }
+
+// plan is a Selection with what a source needs to apply it.
+type plan struct {
+	Selection
+	export bool
+}
+
+// endRow completes the row whose cells were just appended. If it lacks a number,
+// gap is that cell, and unfinished says that the row is a run that is not done.
+func (p *plan) endRow(b *Block, line int, gap *cellError, unfinished bool) {
+	if gap == nil || p.KeepMissing {
+		b.lines = append(b.lines, int32(line))
+		return
+	}
+	b.truncate(b.Len())
+	if unfinished {
+		b.unfinished++
+	} else if b.gaps++; b.gaps == 1 {
+		b.firstGap = *gap
+	}
+}
+
+// addNumber appends a number of a binary table to column j, and returns its cell if it is NaN.
+func (p *plan) addNumber(b *Block, j, line int, x float64) (gap *cellError, err error) {
+	b.Numbers[j] = append(b.Numbers[j], x)
+	switch {
+	case math.IsInf(x, 0):
+		return nil, cellError{b.linesBefore + line, p.Numbers[j], "the value is infinite"}
+	case math.IsNaN(x):
+		return &cellError{line, p.Numbers[j], "the value is missing"}, nil
+	}
+	return nil, nil
+}
+
+// Each calls use on the rows in order, a block at a time, in constant memory.
+// A block is valid only during the call. An error from use comes back as it is.
+func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) error {
+	var firstGap cellError
+	var stopped error
+	gaps := 0
+	err := r.source.blocks(ctx, &plan{s, r.IsExport()}, func(b *Block) error {
+		if gaps == 0 && b.gaps > 0 {
+			firstGap = b.firstGap
+			firstGap.line += b.linesBefore
+		}
+		gaps += b.gaps
+		r.Unfinished += b.unfinished
+		// After a gap that will be refused, reading goes on only to count the others.
+		if stopped = ctx.Err(); stopped == nil && b.Len() > 0 && (gaps == 0 || r.options.SkipMissing) {
+			stopped = use(b)
+		}
+		return stopped
+	})
+	var cell cellError
+	switch {
+	case stopped != nil:
+		return stopped
+	case errors.As(err, &cell):
+		return r.ErrorAt(cell.line, cell.column, cell.cause)
+	case err != nil:
+		return fmt.Errorf("%s: %w", r.Name, err)
+	case gaps > 0 && !r.options.SkipMissing:
+		count := "1 row lacks"
+		if gaps > 1 {
+			count = fmt.Sprint(gaps, " rows lack")
+		}
+		return r.ErrorAt(firstGap.line, firstGap.column,
+			fmt.Sprintf("%s (%s a number)%s", firstGap.cause, count, r.options.advice("--skip-missing leaves such rows out")))
+	}
+	r.Skipped = gaps
+	return nil
+}
+
+// ErrorAt returns an error that names the table, a line and, unless it is -1, a column.
+func (r *Reader) ErrorAt(line, column int, cause string) error {
+	place := "line"
+	if _, isText := r.source.(*textSource); !isText {
+		place = "row"
+	}
+	if column < 0 {
+		return fmt.Errorf("%s: %s %d: %s", r.Name, place, line, cause)
+	}
+	return fmt.Errorf("%s: %s %d, column %d (%s): %s", r.Name, place, line, column+1, r.Names[column], cause)
+}
+
+// ReadAll returns all the rows, of which there may be none.
+func (r *Reader) ReadAll(ctx context.Context, s Selection) (*Block, error) {
+	all := newBlock(s)
+	err := r.Each(ctx, s, func(b *Block) error {
+		for j := range b.Numbers {
+			all.Numbers[j] = append(all.Numbers[j], b.Numbers[j]...)
+		}
+		for j := range b.Texts {
+			all.Texts[j] = append(all.Texts[j], b.Texts[j]...)
+		}
+		all.lines = slices.Grow(all.lines, b.Len())
+		for i := range b.Len() {
+			all.lines = append(all.lines, int32(b.Line(i)))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}

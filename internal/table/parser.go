@@ -1,0 +1,184 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// parser turns chunks of delimited text into blocks.
+type parser struct {
+	dialect
+	notation
+	*plan
+	options Options
+	kinds   []kind
+	powers  *powerTable
+	// slots gives each column's place among the selected numbers, or -1. It is
+	// nil if the selection is one that the quick path does not serve.
+	slots []int
+}
+
+func newParser(s *textSource, p *plan) *parser {
+	q := &parser{dialect: s.dialect, notation: s.notation, plan: p, options: s.options, kinds: s.kinds, powers: powersOfTen()}
+	if len(p.Texts) > 0 || len(p.Numbers) == 0 || s.point == s.separator {
+		return q
+	}
+	slots := make([]int, len(s.kinds))
+	for column := range slots {
+		slots[column] = -1
+	}
+	for j, column := range p.Numbers {
+		if slots[column] >= 0 {
+			return q
+		}
+		slots[column] = j
+	}
+	q.slots = slots
+	return q
+}
+
+// parse fills b from whole records, and returns the number of their lines.
+// The text must have scanSlack bytes of spare capacity.
+func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
+	b.reset()
+	var cells []string
+	for at := 0; at < len(text); {
+		if p.slots != nil {
+			if at, lines = p.plainRows(text, at, lines, b); at == len(text) {
+				break
+			}
+		}
+		length := p.recordEnd(text[at:])
+		if length < 0 {
+			return 0, cellError{lines + 1, -1, "a quote is never closed"}
+		}
+		if length > MaxLineBytes {
+			return 0, cellError{lines + 1, -1, errLongLine.Error()}
+		}
+		record := string(text[at : at+length])
+		cells = p.split(cells[:0], record)
+		if err := p.addRow(b, lines+1, strings.TrimSpace(record), cells); err != nil {
+			return 0, err
+		}
+		lines += 1 + bytes.Count(text[at:at+length], []byte{p.newline})
+		at += length + 1
+	}
+	return lines, nil
+}
+
+// plainRows reads rows for as long as they hold nothing unusual, without cutting
+// them into cells. It returns the start of the first row that it leaves to addRow.
+func (p *parser) plainRows(text []byte, at, lines int, b *Block) (next, linesRead int) {
+	data := text[:len(text)+scanSlack]
+	last := len(p.slots) - 1
+	for at < len(text) {
+		i := at
+		for column, slot := range p.slots {
+			for data[i] == ' ' {
+				i++
+			}
+			if slot >= 0 {
+				var x float64
+				x, i = scanFloat(data, i, p.point, p.powers)
+				b.Numbers[slot] = append(b.Numbers[slot], x)
+			} else {
+				i = p.skipCell(data, i)
+			}
+			if i >= 0 {
+				switch c := data[i]; {
+				case column == last && c == p.newline, column < last && c == p.separator:
+					i++
+				default:
+					i = p.skipPadding(data, i, column == last)
+				}
+			}
+			if i < 0 {
+				b.truncate(b.Len())
+				return at, lines
+			}
+		}
+		lines++
+		b.lines = append(b.lines, int32(lines))
+		at = i
+	}
+	return at, lines
+}
+
+// skipCell returns the end of the cell at data[i:], or -1 if it needs care.
+func (p *parser) skipCell(data []byte, i int) int {
+	start, closing := i, p.separator
+	switch data[i] {
+	case '#':
+		return -1
+	case '"':
+		i, closing = i+1, '"'
+	}
+	for c := data[i]; c != closing && c != p.newline && c != '\t' && c != '\r'; c = data[i] {
+		i++
+	}
+	switch {
+	case data[start] != '"' && (i > start || p.separator != blanks):
+		return i
+	case data[i] == '"':
+		return i + 1
+	}
+	return -1
+}
+
+// skipPadding returns the start of the next cell or, after the last, of the next row; or -1.
+func (p *parser) skipPadding(data []byte, i int, last bool) int {
+	start := i
+	for p.isPadding(data[i]) || last && data[i] == p.separator {
+		i++
+	}
+	switch {
+	case last && data[i] == p.newline, !last && data[i] == p.separator:
+		return i + 1
+	case !last && p.separator == blanks && i > start:
+		return i
+	}
+	return -1
+}
+
+// addRow is the full rule for one record.
+func (p *parser) addRow(b *Block, line int, text string, cells []string) error {
+	width := len(p.kinds)
+	if isBlank(text, cells) || text == "\x1a" {
+		return nil
+	}
+	if isComment(text, cells) {
+		// A label such as #3 starts a row, not a comment.
+		if !p.kinds[0].text || len(cells) != width || strings.HasPrefix(text, "# ") {
+			return nil
+		}
+	}
+	// Between blanks, a short row does not show which cell it lacks. Elsewhere it lacks the last ones.
+	if n := len(filled(cells)); n > width || len(cells) < width && p.separator == blanks {
+		return cellError{line, -1, fmt.Sprintf("the row has %d cells, but the table has %d columns", n, width)}
+	}
+	var gap *cellError
+	if len(cells) < width {
+		gap = &cellError{line, len(cells), fmt.Sprintf("the row ends after %d of %d cells", len(cells), width)}
+		cells = append(cells, make([]string, width-len(cells))...)
+	}
+	for j, column := range p.Numbers {
+		x, ok := p.notation.parse(cells[column])
+		if !ok {
+			cause, missing := p.whyNot(cells[column], p.options)
+			if !missing {
+				return cellError{line, column, cause}
+			}
+			if x = math.NaN(); gap == nil {
+				gap = &cellError{line, column, cause}
+			}
+		}
+		b.Numbers[j] = append(b.Numbers[j], x)
+	}
+	for j, column := range p.Texts {
+		b.Texts[j] = append(b.Texts[j], plainText(cells[column]))
+	}
+	p.endRow(b, line, gap, p.export && !strings.EqualFold(cells[StatusColumn], "done"))
+	return nil
+}

@@ -1,0 +1,159 @@
+// Package table is the one reader and the one writer of users' tables.
+//
+// Open reads a table's head and learns its columns. The caller picks columns
+// with Column, Columns or Roles, and then reads the rows once: in blocks with
+// Each, or all together with ReadAll.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// Limits on a table. The number of rows has none.
+const (
+	MaxColumns   = 16384
+	MaxLineBytes = 1 << 20
+)
+
+// Options settle what a file leaves open. The zero Options suit most files.
+type Options struct {
+	// SkipMissing leaves out the rows that lack a number in a column in use.
+	SkipMissing bool
+	// Separator is "," ";" "|" "tab" or "space", and Decimal is "." or ",".
+	Separator, Decimal string
+	// HeaderLine is the number of the line that names the columns.
+	HeaderLine int
+	// Sheet names the sheet of a workbook.
+	Sheet string
+	// Flags says that the user can set these options, so messages name their flags.
+	Flags bool
+}
+
+// advice returns a clause that names a flag, if the user has flags.
+func (o Options) advice(clause string) string {
+	if !o.Flags {
+		return ""
+	}
+	return "; " + clause
+}
+
+// Reader reads one table once.
+type Reader struct {
+	// Name is what messages call the table.
+	Name string
+	// Names are the columns' names. Without a header they are x1, x2 and so on.
+	Names []string
+	// Named says that the names come from the table.
+	Named bool
+	// Skipped counts the rows that SkipMissing left out, and Unfinished the
+	// failed or pending runs of an export that were left out for having no outputs.
+	Skipped, Unfinished int
+
+	options Options
+	kinds   []kind
+	source  source
+	closers []io.Closer
+	size    int64
+	read    atomic.Int64
+}
+
+// kind is what the head of a table shows of a column.
+type kind struct {
+	text bool
+	// empty columns have nothing in them, and counting ones have rising integers.
+	empty, counting bool
+}
+
+// source is the body of a table in one format.
+type source interface {
+	// blocks calls emit on the rows, in order.
+	blocks(ctx context.Context, p *plan, emit func(*Block) error) error
+}
+
+// Open opens the table at path, or standard input for "-".
+func Open(path string, options Options) (*Reader, error) {
+	if path == "-" {
+		return NewReader("standard input", os.Stdin, options)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := NewReader(path, file, options)
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	r.closers = append(r.closers, file)
+	return r, nil
+}
+
+// NewReader reads the head of a table. It tells the format from the content.
+func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
+	r := &Reader{Name: name, options: options}
+	if err := r.open(input); err != nil {
+		r.Close()
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return r, nil
+}
+
+func (r *Reader) open(input io.Reader) error {
+	if file, ok := input.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			r.size = info.Size()
+		}
+	}
+	buffered := bufio.NewReader(countingReader{input, &r.read})
+	if hasMagic(buffered, "\x1f\x8b") {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return err
+		}
+		buffered = bufio.NewReader(unzipped)
+	}
+	return r.openText(buffered)
+}
+
+func hasMagic(input *bufio.Reader, magic string) bool {
+	start, _ := input.Peek(len(magic))
+	return bytes.Equal(start, []byte(magic))
+}
+
+// Close releases the table's file.
+func (r *Reader) Close() error {
+	var err error
+	for _, closer := range r.closers {
+		err = errors.Join(err, closer.Close())
+	}
+	r.closers = nil
+	return err
+}
+
+// Progress is the share of the file read so far, or 0 if its size is unknown.
+func (r *Reader) Progress() float64 {
+	if r.size == 0 {
+		return 0
+	}
+	return min(1, float64(r.read.Load())/float64(r.size))
+}
+
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count.Add(int64(n))
+	return n, err
+}
