@@ -1,3 +1,5 @@
+//go:build !amd64 || noasm
+
 package simd
 
 func fastest() path { return plain }

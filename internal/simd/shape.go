@@ -13,10 +13,9 @@ const (
 
 // A Shape is a correlation function of coordinates that are already divided by their ranges.
 type Shape struct {
-	// p is 1 + p[0]·r + p[1]·r², and q = p − p′ is q[0] + q[1]·r + q[2]·r².
-	p [2]float64
-	q [3]float64
-	// The derivative in a log range is gain·Slope·Stretch.
+	// The coefficients of p and of q = p − p′, from the constant up.
+	p, q [3]float64
+	// gain is the factor of h² in Stretch.
 	gain            float64
 	form, slopeForm form
 }
@@ -24,7 +23,7 @@ type Shape struct {
 // Matern returns (1 + linear·r + square·r²)·exp(−r), of the distance or as a product over the axes.
 func Matern(linear, square float64, asProduct bool) *Shape {
 	s := &Shape{
-		p: [2]float64{linear, square}, q: [3]float64{1 - linear, linear - 2*square, square},
+		p: [3]float64{1, linear, square}, q: [3]float64{1 - linear, linear - 2*square, square},
 		gain: 1, form: radial, slopeForm: radialSlope,
 	}
 	if asProduct {
@@ -46,5 +45,5 @@ func (s *Shape) Stretch(h float64) float64 {
 	return h * s.fall(h) / s.rise(h)
 }
 
-func (s *Shape) rise(r float64) float64 { return 1 + r*(s.p[0]+r*s.p[1]) }
+func (s *Shape) rise(r float64) float64 { return s.p[0] + r*(s.p[1]+r*s.p[2]) }
 func (s *Shape) fall(r float64) float64 { return s.q[0] + r*(s.q[1]+r*s.q[2]) }

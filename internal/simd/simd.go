@@ -6,6 +6,8 @@
 // has a ragged edge.
 package simd
 
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
+
 import (
 	"os"
 	"strings"
