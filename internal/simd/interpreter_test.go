@@ -204,7 +204,7 @@ func (m *machine) call(function string, lanes int, memory []Row, arguments []uin
 				at = slices.IndexFunc(lines, func(words []string) bool { return words[0] == operands[0]+":" })
 			}
 		default:
-			if !strings.HasSuffix(op, ":") {
+			if !strings.HasSuffix(op, ":") && !m.computeSingle(op, operands) {
 				m.compute(op, operands)
 			}
 		}

@@ -14,6 +14,15 @@ func combineAVX2(dst *float64, weights *float64, stride int, b *float64, depth i
 func squaresAVX2(dst *float64, b *float64, depth int, sign float64)
 
 //go:noescape
+func tradeAVX2(a *float32, b *float32, x *float32, n int, slope float32, offset float32)
+
+//go:noescape
+func tradeEnergyAVX2(a *float32, b *float32, x *float32, n int, slope float32, offset float32, sum *float32)
+
+//go:noescape
+func slacksAVX2(dst *float32, columns *float32, n int, strideBytes int, point *float32, dim int, target float32)
+
+//go:noescape
 func solveAVX2(b *float64, u *float64, rows int)
 
 //go:noescape
@@ -45,6 +54,15 @@ func combineAVX512(dst *float64, weights *float64, stride int, b *float64, depth
 
 //go:noescape
 func squaresAVX512(dst *float64, b *float64, depth int, sign float64)
+
+//go:noescape
+func tradeAVX512(a *float32, b *float32, x *float32, n int, slope float32, offset float32)
+
+//go:noescape
+func tradeEnergyAVX512(a *float32, b *float32, x *float32, n int, slope float32, offset float32, sum *float32)
+
+//go:noescape
+func slacksAVX512(dst *float32, columns *float32, n int, strideBytes int, point *float32, dim int, target float32)
 
 //go:noescape
 func solveAVX512(b *float64, u *float64, rows int)

@@ -300,6 +300,194 @@ done11:
 	VZEROUPPER
 	RET
 
+// func tradeAVX2(a *float32, b *float32, x *float32, n int, slope float32, offset float32)
+// Requires: AVX, FMA3
+TEXT ·tradeAVX2(SB), NOSPLIT, $0-40
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         x+16(FP), DX
+	VBROADCASTSS slope+32(FP), Y14
+	VBROADCASTSS offset+36(FP), Y15
+	MOVQ         n+24(FP), BX
+	CMPQ         BX, $0x00000010
+	JL           done13
+
+loop12:
+	VMOVUPS     (DX), Y0
+	VFMADD213PS Y15, Y14, Y0
+	VMOVUPS     (AX), Y1
+	VSUBPS      Y0, Y1, Y1
+	VMOVUPS     Y1, (AX)
+	VADDPS      (CX), Y0, Y1
+	VMOVUPS     Y1, (CX)
+	VMOVUPS     32(DX), Y0
+	VFMADD213PS Y15, Y14, Y0
+	VMOVUPS     32(AX), Y1
+	VSUBPS      Y0, Y1, Y1
+	VMOVUPS     Y1, 32(AX)
+	VADDPS      32(CX), Y0, Y1
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000010, BX
+	CMPQ        BX, $0x00000010
+	JGE         loop12
+
+done13:
+	VZEROUPPER
+	RET
+
+// func tradeEnergyAVX2(a *float32, b *float32, x *float32, n int, slope float32, offset float32, sum *float32)
+// Requires: AVX, FMA3
+TEXT ·tradeEnergyAVX2(SB), NOSPLIT, $0-48
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         x+16(FP), DX
+	VBROADCASTSS slope+32(FP), Y14
+	VBROADCASTSS offset+36(FP), Y15
+	MOVQ         n+24(FP), BX
+	CMPQ         BX, $0x00000010
+	JL           done15
+
+loop14:
+	VMOVUPS      (DX), Y5
+	VFMADD213PS  Y15, Y14, Y5
+	VMOVUPS      (AX), Y6
+	VSUBPS       Y5, Y6, Y7
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VFNMADD231PS Y6, Y6, Y0
+	VFMADD231PS  Y7, Y7, Y1
+	VMOVUPS      (CX), Y6
+	VADDPS       Y5, Y6, Y7
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VFNMADD231PS Y6, Y6, Y2
+	VFMADD231PS  Y7, Y7, Y3
+	VMOVUPS      32(DX), Y5
+	VFMADD213PS  Y15, Y14, Y5
+	VMOVUPS      32(AX), Y6
+	VSUBPS       Y5, Y6, Y7
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VFNMADD231PS Y6, Y6, Y0
+	VFMADD231PS  Y7, Y7, Y1
+	VMOVUPS      32(CX), Y6
+	VADDPS       Y5, Y6, Y7
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VFNMADD231PS Y6, Y6, Y2
+	VFMADD231PS  Y7, Y7, Y3
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000010, BX
+	CMPQ         BX, $0x00000010
+	JGE          loop14
+
+done15:
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
+	MOVQ         sum+40(FP), AX
+	VMOVSS       X0, (AX)
+	VZEROUPPER
+	RET
+
+// func slacksAVX2(dst *float32, columns *float32, n int, strideBytes int, point *float32, dim int, target float32)
+// Requires: AVX, FMA3
+TEXT ·slacksAVX2(SB), NOSPLIT, $0-52
+	MOVQ dst+0(FP), AX
+	MOVQ columns+8(FP), CX
+	MOVQ n+16(FP), DX
+	MOVQ strideBytes+24(FP), BX
+	CMPQ DX, $0x00000020
+	JL   done17
+
+loop16:
+	VBROADCASTSS target+48(FP), Y0
+	VBROADCASTSS target+48(FP), Y1
+	VBROADCASTSS target+48(FP), Y2
+	VBROADCASTSS target+48(FP), Y3
+	MOVQ         CX, SI
+	MOVQ         point+32(FP), DI
+	MOVQ         dim+40(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           done19
+
+loop18:
+	VBROADCASTSS (DI), Y14
+	VSUBPS       (SI), Y14, Y15
+	VFNMADD231PS Y15, Y15, Y0
+	VSUBPS       32(SI), Y14, Y15
+	VFNMADD231PS Y15, Y15, Y1
+	VSUBPS       64(SI), Y14, Y15
+	VFNMADD231PS Y15, Y15, Y2
+	VSUBPS       96(SI), Y14, Y15
+	VFNMADD231PS Y15, Y15, Y3
+	ADDQ         BX, SI
+	ADDQ         $0x00000004, DI
+	SUBQ         $0x00000001, R8
+	CMPQ         R8, $0x00000001
+	JGE          loop18
+
+done19:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop16
+
+done17:
+	CMPQ DX, $0x00000008
+	JL   done21
+
+loop20:
+	VBROADCASTSS target+48(FP), Y0
+	MOVQ         CX, SI
+	MOVQ         point+32(FP), DI
+	MOVQ         dim+40(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           done23
+
+loop22:
+	VBROADCASTSS (DI), Y14
+	VSUBPS       (SI), Y14, Y15
+	VFNMADD231PS Y15, Y15, Y0
+	ADDQ         BX, SI
+	ADDQ         $0x00000004, DI
+	SUBQ         $0x00000001, R8
+	CMPQ         R8, $0x00000001
+	JGE          loop22
+
+done23:
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop20
+
+done21:
+	VZEROUPPER
+	RET
+
 // func solveAVX2(b *float64, u *float64, rows int)
 // Requires: AVX, FMA3
 TEXT ·solveAVX2(SB), NOSPLIT, $0-24
@@ -311,9 +499,9 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-24
 	MOVQ $0x000000c0, DI
 	MOVQ rows+16(FP), R8
 	CMPQ R8, $0x00000001
-	JL   done13
+	JL   done25
 
-loop12:
+loop24:
 	MOVQ   CX, R9
 	MOVQ   AX, R10
 	MOVQ   SI, R11
@@ -324,9 +512,9 @@ loop12:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	CMPQ   R11, $0x00000001
-	JL     done15
+	JL     done27
 
-loop14:
+loop26:
 	VBROADCASTSD (R9), Y15
 	VFMADD231PD  (R10), Y15, Y0
 	VFMADD231PD  32(R10), Y15, Y1
@@ -338,9 +526,9 @@ loop14:
 	ADDQ         $0x000000c0, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop14
+	JGE          loop26
 
-done15:
+done27:
 	VBROADCASTSD constant0<>+0(SB), Y15
 	VFMADD213PD  (DX), Y15, Y0
 	VMOVUPD      Y0, (DX)
@@ -375,9 +563,9 @@ done15:
 	ADDQ         $0x000000c8, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop12
+	JGE          loop24
 
-done13:
+done25:
 	VZEROUPPER
 	RET
 
@@ -398,9 +586,9 @@ TEXT ·factorAVX2(SB), NOSPLIT, $0-24
 	MOVQ $0x000000c0, DI
 	MOVQ rows+16(FP), R8
 	CMPQ R8, $0x00000001
-	JL   done17
+	JL   done29
 
-loop16:
+loop28:
 	MOVQ   CX, R9
 	MOVQ   AX, R10
 	MOVQ   SI, R11
@@ -411,9 +599,9 @@ loop16:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	CMPQ   R11, $0x00000001
-	JL     done19
+	JL     done31
 
-loop18:
+loop30:
 	VBROADCASTSD (R9), Y15
 	VFMADD231PD  (R10), Y15, Y0
 	VFMADD231PD  32(R10), Y15, Y1
@@ -425,9 +613,9 @@ loop18:
 	ADDQ         $0x000000c0, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop18
+	JGE          loop30
 
-done19:
+done31:
 	VBROADCASTSD constant0<>+0(SB), Y15
 	VFMADD213PD  (DX), Y15, Y0
 	VMOVUPD      Y0, (DX)
@@ -463,9 +651,9 @@ done19:
 	ADDQ         $0x000000c8, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop16
+	JGE          loop28
 
-done17:
+done29:
 	VZEROUPPER
 	RET
 
@@ -477,12 +665,12 @@ TEXT ·radialAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done21
+	JL   done33
 
-loop20:
+loop32:
 	MOVQ $0x00000000, SI
 
-group22:
+group34:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -495,9 +683,9 @@ group22:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done24
+	JL           done36
 
-loop23:
+loop35:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VFMADD231PD  Y9, Y9, Y0
@@ -509,9 +697,9 @@ loop23:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop23
+	JGE          loop35
 
-done24:
+done36:
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y8, Y3
 	VFMADD213PD  Y7, Y0, Y3
@@ -628,14 +816,14 @@ done24:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group22
+	JL           group34
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop20
+	JGE          loop32
 
-done21:
+done33:
 	VZEROUPPER
 	RET
 
@@ -704,12 +892,12 @@ TEXT ·radialSlopeAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done26
+	JL   done38
 
-loop25:
+loop37:
 	MOVQ $0x00000000, SI
 
-group27:
+group39:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -722,9 +910,9 @@ group27:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done29
+	JL           done41
 
-loop28:
+loop40:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VFMADD231PD  Y9, Y9, Y0
@@ -736,9 +924,9 @@ loop28:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop28
+	JGE          loop40
 
-done29:
+done41:
 	VSQRTPD      Y0, Y0
 	VBROADCASTSD constant21<>+0(SB), Y12
 	VMAXPD       Y0, Y12, Y0
@@ -864,14 +1052,14 @@ done29:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group27
+	JL           group39
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop25
+	JGE          loop37
 
-done26:
+done38:
 	VZEROUPPER
 	RET
 
@@ -886,12 +1074,12 @@ TEXT ·productAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done31
+	JL   done43
 
-loop30:
+loop42:
 	MOVQ $0x00000000, SI
 
-group32:
+group44:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -908,9 +1096,9 @@ group32:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done34
+	JL           done46
 
-loop33:
+loop45:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VANDPD       Y12, Y9, Y9
@@ -937,9 +1125,9 @@ loop33:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop33
+	JGE          loop45
 
-done34:
+done46:
 	VBROADCASTSD constant23<>+0(SB), Y12
 	VMINPD       Y3, Y12, Y3
 	VMINPD       Y4, Y12, Y4
@@ -1048,14 +1236,14 @@ done34:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group32
+	JL           group44
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop30
+	JGE          loop42
 
-done31:
+done43:
 	VZEROUPPER
 	RET
 
@@ -1073,12 +1261,12 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done36
+	JL   done48
 
-loop35:
+loop47:
 	MOVQ $0x00000000, SI
 
-group37:
+group49:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -1094,9 +1282,9 @@ group37:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done39
+	JL           done51
 
-loop38:
+loop50:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VFMADD231PD  Y9, Y9, Y0
@@ -1108,9 +1296,9 @@ loop38:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop38
+	JGE          loop50
 
-done39:
+done51:
 	MOVQ         AX, DI
 	ADDQ         SI, DI
 	VBROADCASTSD constant2<>+0(SB), Y15
@@ -1215,14 +1403,14 @@ done39:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group37
+	JL           group49
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop35
+	JGE          loop47
 
-done36:
+done48:
 	VZEROUPPER
 	RET
 
@@ -1237,12 +1425,12 @@ TEXT ·stretchSquareAVX2(SB), NOSPLIT, $0-80
 	VBROADCASTSD gain+72(FP), Y14
 	MOVQ         rows+40(FP), DI
 	CMPQ         DI, $0x00000001
-	JL           done41
+	JL           done53
 
-loop40:
+loop52:
 	MOVQ $0x00000000, R8
 
-group42:
+group54:
 	MOVQ   CX, R9
 	ADDQ   R8, R9
 	MOVQ   DX, R10
@@ -1260,9 +1448,9 @@ group42:
 	ADDQ   R8, R11
 	MOVQ   dim+48(FP), R12
 	CMPQ   R12, $0x00000001
-	JL     done44
+	JL     done56
 
-loop43:
+loop55:
 	VBROADCASTSD (R10), Y10
 	VSUBPD       (R11), Y10, Y9
 	VMULPD       Y9, Y9, Y9
@@ -1281,20 +1469,20 @@ loop43:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop43
+	JGE          loop55
 
-done44:
+done56:
 	ADDQ $0x00000060, R8
 	CMPQ R8, $0x000000c0
-	JL   group42
+	JL   group54
 	ADDQ $0x00000008, BX
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop40
+	JGE  loop52
 
-done41:
+done53:
 	VZEROUPPER
 	RET
 
@@ -1318,12 +1506,12 @@ TEXT ·stretchProductAVX2(SB), NOSPLIT, $0-80
 	VBROADCASTSD gain+72(FP), Y14
 	MOVQ         rows+40(FP), DI
 	CMPQ         DI, $0x00000001
-	JL           done46
+	JL           done58
 
-loop45:
+loop57:
 	MOVQ $0x00000000, R8
 
-group47:
+group59:
 	MOVQ   CX, R9
 	ADDQ   R8, R9
 	MOVQ   DX, R10
@@ -1341,9 +1529,9 @@ group47:
 	ADDQ   R8, R11
 	MOVQ   dim+48(FP), R12
 	CMPQ   R12, $0x00000001
-	JL     done49
+	JL     done61
 
-loop48:
+loop60:
 	VBROADCASTSD (R10), Y10
 	VSUBPD       (R11), Y10, Y9
 	VANDPD       Y13, Y9, Y9
@@ -1386,20 +1574,20 @@ loop48:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop48
+	JGE          loop60
 
-done49:
+done61:
 	ADDQ $0x00000060, R8
 	CMPQ R8, $0x000000c0
-	JL   group47
+	JL   group59
 	ADDQ $0x00000008, BX
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop45
+	JGE  loop57
 
-done46:
+done58:
 	VZEROUPPER
 	RET
 
@@ -1418,12 +1606,12 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-48
 	MOVQ   DX, R9
 	ADDQ   DI, R9
 	CMPQ   BX, $0x00000004
-	JL     done51
+	JL     done63
 
-loop50:
+loop62:
 	MOVQ $0x00000000, DI
 
-group52:
+group64:
 	MOVQ   CX, R10
 	MOVQ   DX, R11
 	ADDQ   DI, R11
@@ -1441,9 +1629,9 @@ group52:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	CMPQ   R12, $0x00000004
-	JL     done54
+	JL     done66
 
-loop53:
+loop65:
 	PREFETCHT1   (R8)
 	PREFETCHT1   (R9)
 	ADDQ         $0x00000080, R8
@@ -1528,13 +1716,13 @@ loop53:
 	ADDQ         $0x00000300, R11
 	SUBQ         $0x00000004, R12
 	CMPQ         R12, $0x00000004
-	JGE          loop53
+	JGE          loop65
 
-done54:
+done66:
 	CMPQ R12, $0x00000001
-	JL   done56
+	JL   done68
 
-loop55:
+loop67:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VMOVUPD      128(R11), Z14
@@ -1558,9 +1746,9 @@ loop55:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop55
+	JGE          loop67
 
-done56:
+done68:
 	VBROADCASTSD sign+40(FP), Z15
 	MOVQ         AX, R10
 	ADDQ         DI, R10
@@ -1590,14 +1778,14 @@ done56:
 	VMOVUPD      Z11, 704(R10)
 	ADDQ         $0x000000c0, DI
 	CMPQ         DI, $0x000000c0
-	JL           group52
+	JL           group64
 	ADDQ         $0x00000020, CX
 	ADDQ         $0x00000300, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop50
+	JGE          loop62
 
-done51:
+done63:
 	VZEROUPPER
 	RET
 
@@ -1612,9 +1800,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-48
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	CMPQ   BX, $0x00000001
-	JL     done58
+	JL     done70
 
-loop57:
+loop69:
 	VBROADCASTSD (AX), Z15
 	VFMADD231PD  (DX), Z15, Z0
 	VFMADD231PD  64(DX), Z15, Z1
@@ -1623,9 +1811,9 @@ loop57:
 	ADDQ         $0x000000c0, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop57
+	JGE          loop69
 
-done58:
+done70:
 	VBROADCASTSD sign+40(FP), Z15
 	MOVQ         dst+0(FP), AX
 	VFMADD213PD  (AX), Z15, Z0
@@ -1646,9 +1834,9 @@ TEXT ·squaresAVX512(SB), NOSPLIT, $0-32
 	VXORPD Z2, Z2, Z2
 	MOVQ   depth+16(FP), CX
 	CMPQ   CX, $0x00000001
-	JL     done60
+	JL     done72
 
-loop59:
+loop71:
 	VMOVUPD     (AX), Z15
 	VFMADD231PD Z15, Z15, Z0
 	VMOVUPD     64(AX), Z15
@@ -1658,9 +1846,9 @@ loop59:
 	ADDQ        $0x000000c0, AX
 	SUBQ        $0x00000001, CX
 	CMPQ        CX, $0x00000001
-	JGE         loop59
+	JGE         loop71
 
-done60:
+done72:
 	VBROADCASTSD sign+24(FP), Z15
 	MOVQ         dst+0(FP), AX
 	VFMADD213PD  (AX), Z15, Z0
@@ -1669,6 +1857,175 @@ done60:
 	VMOVUPD      Z1, 64(AX)
 	VFMADD213PD  128(AX), Z15, Z2
 	VMOVUPD      Z2, 128(AX)
+	VZEROUPPER
+	RET
+
+// func tradeAVX512(a *float32, b *float32, x *float32, n int, slope float32, offset float32)
+// Requires: AVX, AVX512F
+TEXT ·tradeAVX512(SB), NOSPLIT, $0-40
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         x+16(FP), DX
+	VBROADCASTSS slope+32(FP), Z14
+	VBROADCASTSS offset+36(FP), Z15
+	MOVQ         n+24(FP), BX
+	CMPQ         BX, $0x00000010
+	JL           done74
+
+loop73:
+	VMOVUPS     (DX), Z0
+	VFMADD213PS Z15, Z14, Z0
+	VMOVUPS     (AX), Z1
+	VSUBPS      Z0, Z1, Z1
+	VMOVUPS     Z1, (AX)
+	VADDPS      (CX), Z0, Z1
+	VMOVUPS     Z1, (CX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000010, BX
+	CMPQ        BX, $0x00000010
+	JGE         loop73
+
+done74:
+	VZEROUPPER
+	RET
+
+// func tradeEnergyAVX512(a *float32, b *float32, x *float32, n int, slope float32, offset float32, sum *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tradeEnergyAVX512(SB), NOSPLIT, $0-48
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         x+16(FP), DX
+	VBROADCASTSS slope+32(FP), Z14
+	VBROADCASTSS offset+36(FP), Z15
+	MOVQ         n+24(FP), BX
+	CMPQ         BX, $0x00000010
+	JL           done76
+
+loop75:
+	VMOVUPS      (DX), Z5
+	VFMADD213PS  Z15, Z14, Z5
+	VMOVUPS      (AX), Z6
+	VSUBPS       Z5, Z6, Z7
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VFNMADD231PS Z6, Z6, Z0
+	VFMADD231PS  Z7, Z7, Z1
+	VMOVUPS      (CX), Z6
+	VADDPS       Z5, Z6, Z7
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VFNMADD231PS Z6, Z6, Z2
+	VFMADD231PS  Z7, Z7, Z3
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000010, BX
+	CMPQ         BX, $0x00000010
+	JGE          loop75
+
+done76:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
+	MOVQ          sum+40(FP), AX
+	VMOVSS        X0, (AX)
+	VZEROUPPER
+	RET
+
+// func slacksAVX512(dst *float32, columns *float32, n int, strideBytes int, point *float32, dim int, target float32)
+// Requires: AVX, AVX512F
+TEXT ·slacksAVX512(SB), NOSPLIT, $0-52
+	MOVQ dst+0(FP), AX
+	MOVQ columns+8(FP), CX
+	MOVQ n+16(FP), DX
+	MOVQ strideBytes+24(FP), BX
+	CMPQ DX, $0x00000040
+	JL   done78
+
+loop77:
+	VBROADCASTSS target+48(FP), Z0
+	VBROADCASTSS target+48(FP), Z1
+	VBROADCASTSS target+48(FP), Z2
+	VBROADCASTSS target+48(FP), Z3
+	MOVQ         CX, SI
+	MOVQ         point+32(FP), DI
+	MOVQ         dim+40(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           done80
+
+loop79:
+	VBROADCASTSS (DI), Z14
+	VSUBPS       (SI), Z14, Z15
+	VFNMADD231PS Z15, Z15, Z0
+	VSUBPS       64(SI), Z14, Z15
+	VFNMADD231PS Z15, Z15, Z1
+	VSUBPS       128(SI), Z14, Z15
+	VFNMADD231PS Z15, Z15, Z2
+	VSUBPS       192(SI), Z14, Z15
+	VFNMADD231PS Z15, Z15, Z3
+	ADDQ         BX, SI
+	ADDQ         $0x00000004, DI
+	SUBQ         $0x00000001, R8
+	CMPQ         R8, $0x00000001
+	JGE          loop79
+
+done80:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop77
+
+done78:
+	CMPQ DX, $0x00000010
+	JL   done82
+
+loop81:
+	VBROADCASTSS target+48(FP), Z0
+	MOVQ         CX, SI
+	MOVQ         point+32(FP), DI
+	MOVQ         dim+40(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           done84
+
+loop83:
+	VBROADCASTSS (DI), Z14
+	VSUBPS       (SI), Z14, Z15
+	VFNMADD231PS Z15, Z15, Z0
+	ADDQ         BX, SI
+	ADDQ         $0x00000004, DI
+	SUBQ         $0x00000001, R8
+	CMPQ         R8, $0x00000001
+	JGE          loop83
+
+done84:
+	VMOVUPS Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop81
+
+done82:
 	VZEROUPPER
 	RET
 
@@ -1683,9 +2040,9 @@ TEXT ·solveAVX512(SB), NOSPLIT, $0-24
 	MOVQ $0x000000c0, DI
 	MOVQ rows+16(FP), R8
 	CMPQ R8, $0x00000001
-	JL   done62
+	JL   done86
 
-loop61:
+loop85:
 	MOVQ   CX, R9
 	MOVQ   AX, R10
 	MOVQ   SI, R11
@@ -1693,9 +2050,9 @@ loop61:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	CMPQ   R11, $0x00000001
-	JL     done64
+	JL     done88
 
-loop63:
+loop87:
 	VBROADCASTSD (R9), Z15
 	VFMADD231PD  (R10), Z15, Z0
 	VFMADD231PD  64(R10), Z15, Z1
@@ -1704,9 +2061,9 @@ loop63:
 	ADDQ         $0x000000c0, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop63
+	JGE          loop87
 
-done64:
+done88:
 	VBROADCASTSD constant0<>+0(SB), Z15
 	VFMADD213PD  (DX), Z15, Z0
 	VMOVUPD      Z0, (DX)
@@ -1729,9 +2086,9 @@ done64:
 	ADDQ         $0x000000c8, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop61
+	JGE          loop85
 
-done62:
+done86:
 	VZEROUPPER
 	RET
 
@@ -1746,9 +2103,9 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-24
 	MOVQ $0x000000c0, DI
 	MOVQ rows+16(FP), R8
 	CMPQ R8, $0x00000001
-	JL   done66
+	JL   done90
 
-loop65:
+loop89:
 	MOVQ   CX, R9
 	MOVQ   AX, R10
 	MOVQ   SI, R11
@@ -1756,9 +2113,9 @@ loop65:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	CMPQ   R11, $0x00000001
-	JL     done68
+	JL     done92
 
-loop67:
+loop91:
 	VBROADCASTSD (R9), Z15
 	VFMADD231PD  (R10), Z15, Z0
 	VFMADD231PD  64(R10), Z15, Z1
@@ -1767,9 +2124,9 @@ loop67:
 	ADDQ         $0x000000c0, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop67
+	JGE          loop91
 
-done68:
+done92:
 	VBROADCASTSD constant0<>+0(SB), Z15
 	VFMADD213PD  (DX), Z15, Z0
 	VMOVUPD      Z0, (DX)
@@ -1793,9 +2150,9 @@ done68:
 	ADDQ         $0x000000c8, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop65
+	JGE          loop89
 
-done66:
+done90:
 	VZEROUPPER
 	RET
 
@@ -1807,12 +2164,12 @@ TEXT ·radialAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done70
+	JL   done94
 
-loop69:
+loop93:
 	MOVQ $0x00000000, SI
 
-group71:
+group95:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -1825,9 +2182,9 @@ group71:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done73
+	JL           done97
 
-loop72:
+loop96:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VFMADD231PD  Z9, Z9, Z0
@@ -1839,9 +2196,9 @@ loop72:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop72
+	JGE          loop96
 
-done73:
+done97:
 	VSQRTPD      Z0, Z0
 	VMOVUPD      Z8, Z3
 	VFMADD213PD  Z7, Z0, Z3
@@ -1958,14 +2315,14 @@ done73:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group71
+	JL           group95
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop69
+	JGE          loop93
 
-done70:
+done94:
 	VZEROUPPER
 	RET
 
@@ -1977,12 +2334,12 @@ TEXT ·radialSlopeAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done75
+	JL   done99
 
-loop74:
+loop98:
 	MOVQ $0x00000000, SI
 
-group76:
+group100:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -1995,9 +2352,9 @@ group76:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done78
+	JL           done102
 
-loop77:
+loop101:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VFMADD231PD  Z9, Z9, Z0
@@ -2009,9 +2366,9 @@ loop77:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop77
+	JGE          loop101
 
-done78:
+done102:
 	VSQRTPD      Z0, Z0
 	VBROADCASTSD constant21<>+0(SB), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -2137,14 +2494,14 @@ done78:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group76
+	JL           group100
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop74
+	JGE          loop98
 
-done75:
+done99:
 	VZEROUPPER
 	RET
 
@@ -2156,12 +2513,12 @@ TEXT ·productAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done80
+	JL   done104
 
-loop79:
+loop103:
 	MOVQ $0x00000000, SI
 
-group81:
+group105:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -2178,9 +2535,9 @@ group81:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done83
+	JL           done107
 
-loop82:
+loop106:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VANDPD       Z12, Z9, Z9
@@ -2207,9 +2564,9 @@ loop82:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop82
+	JGE          loop106
 
-done83:
+done107:
 	VBROADCASTSD constant23<>+0(SB), Z12
 	VMINPD       Z3, Z12, Z3
 	VMINPD       Z4, Z12, Z4
@@ -2318,14 +2675,14 @@ done83:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group81
+	JL           group105
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop79
+	JGE          loop103
 
-done80:
+done104:
 	VZEROUPPER
 	RET
 
@@ -2337,12 +2694,12 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done85
+	JL   done109
 
-loop84:
+loop108:
 	MOVQ $0x00000000, SI
 
-group86:
+group110:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -2358,9 +2715,9 @@ group86:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done88
+	JL           done112
 
-loop87:
+loop111:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VFMADD231PD  Z9, Z9, Z0
@@ -2372,9 +2729,9 @@ loop87:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop87
+	JGE          loop111
 
-done88:
+done112:
 	MOVQ         AX, DI
 	ADDQ         SI, DI
 	VBROADCASTSD constant2<>+0(SB), Z15
@@ -2479,14 +2836,14 @@ done88:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group86
+	JL           group110
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop84
+	JGE          loop108
 
-done85:
+done109:
 	VZEROUPPER
 	RET
 
@@ -2501,12 +2858,12 @@ TEXT ·stretchSquareAVX512(SB), NOSPLIT, $0-80
 	VBROADCASTSD gain+72(FP), Z14
 	MOVQ         rows+40(FP), DI
 	CMPQ         DI, $0x00000001
-	JL           done90
+	JL           done114
 
-loop89:
+loop113:
 	MOVQ $0x00000000, R8
 
-group91:
+group115:
 	MOVQ   CX, R9
 	ADDQ   R8, R9
 	MOVQ   DX, R10
@@ -2524,9 +2881,9 @@ group91:
 	ADDQ   R8, R11
 	MOVQ   dim+48(FP), R12
 	CMPQ   R12, $0x00000001
-	JL     done93
+	JL     done117
 
-loop92:
+loop116:
 	VBROADCASTSD (R10), Z10
 	VSUBPD       (R11), Z10, Z9
 	VMULPD       Z9, Z9, Z9
@@ -2545,20 +2902,20 @@ loop92:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop92
+	JGE          loop116
 
-done93:
+done117:
 	ADDQ $0x000000c0, R8
 	CMPQ R8, $0x000000c0
-	JL   group91
+	JL   group115
 	ADDQ $0x00000008, BX
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop89
+	JGE  loop113
 
-done90:
+done114:
 	VZEROUPPER
 	RET
 
@@ -2582,12 +2939,12 @@ TEXT ·stretchProductAVX512(SB), NOSPLIT, $0-80
 	VBROADCASTSD gain+72(FP), Z14
 	MOVQ         rows+40(FP), DI
 	CMPQ         DI, $0x00000001
-	JL           done95
+	JL           done119
 
-loop94:
+loop118:
 	MOVQ $0x00000000, R8
 
-group96:
+group120:
 	MOVQ   CX, R9
 	ADDQ   R8, R9
 	MOVQ   DX, R10
@@ -2605,9 +2962,9 @@ group96:
 	ADDQ   R8, R11
 	MOVQ   dim+48(FP), R12
 	CMPQ   R12, $0x00000001
-	JL     done98
+	JL     done122
 
-loop97:
+loop121:
 	VBROADCASTSD (R10), Z10
 	VSUBPD       (R11), Z10, Z9
 	VANDPD       Z13, Z9, Z9
@@ -2650,19 +3007,19 @@ loop97:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop97
+	JGE          loop121
 
-done98:
+done122:
 	ADDQ $0x000000c0, R8
 	CMPQ R8, $0x000000c0
-	JL   group96
+	JL   group120
 	ADDQ $0x00000008, BX
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop94
+	JGE  loop118
 
-done95:
+done119:
 	VZEROUPPER
 	RET

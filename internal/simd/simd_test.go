@@ -155,7 +155,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 // The interpreter must give the very bits that the processor does for AVX2, and then the same bits for AVX-512.
 func TestAssemblyText(t *testing.T) {
 	machine, called := newMachine(t), map[string]bool{}
-	for _, c := range append(matrixTrials(), shapeTrials()...) {
+	for _, c := range slices.Concat(matrixTrials(), shapeTrials(), designTrials()) {
 		if c.function == "" {
 			continue
 		}

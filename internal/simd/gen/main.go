@@ -37,6 +37,9 @@ func main() {
 		t.mulAdd()
 		t.combine()
 		t.squares()
+		t.trade()
+		t.tradeEnergy()
+		t.slacks()
 		t.substitute("solve", false)
 		t.substitute("factor", true)
 		for _, form := range []string{"radial", "radialSlope", "product", "gaussian"} {
