@@ -30,6 +30,12 @@ func newRoot() *cobra.Command {
 	}
 	for _, command := range []func() *cobra.Command{
 		// One line a command.
+		newInit,
+		newCheck,
+		newRun,
+		newStatus,
+		newExport,
+		newVersion,
 	} {
 		root.AddCommand(command())
 	}

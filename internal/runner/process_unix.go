@@ -1,0 +1,86 @@
+//go:build unix
+
+package runner
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+)
+
+const (
+	shellName = "/bin/sh"
+	ownPID    = "echo $$"
+	// grace is how long a job's processes have to tidy up, such as to return a licence.
+	grace = time.Second
+)
+
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// createLocked uses flock, whose lock passes to child processes with the descriptor.
+func createLocked(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		file.Close()
+		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+	}
+	return file, nil
+}
+
+func isLocked(path string) (bool, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return true, nil
+	}
+	return false, err
+}
+
+// process is a live process. ofJob says that it bears a mark of the job, whoever its parent is.
+type process struct {
+	pid, parent int
+	ofJob       bool
+}
+
+// endTree ends every process of the job that leader began, with SIGTERM and then SIGKILL.
+func endTree(leader int, lock string) {
+	tree := map[int]bool{}
+	// signal reports whether any process was left. The tree remembers those that have since been orphaned.
+	signal := func(sig syscall.Signal) bool {
+		processes, alive := listProcesses(leader, lock), map[int]bool{}
+		for grown := true; grown; {
+			grown = false
+			for _, p := range processes {
+				if !alive[p.pid] && (p.ofJob || tree[p.pid] || alive[p.parent]) {
+					alive[p.pid], grown = true, true
+				}
+			}
+		}
+		tree = alive
+		// The wrapper goes first, lest it record the signal as the job's own outcome.
+		if tree[leader] {
+			_ = syscall.Kill(leader, syscall.SIGKILL)
+		}
+		for pid := range tree {
+			_ = syscall.Kill(pid, sig) // It may just have ended.
+		}
+		return len(tree) > 0
+	}
+	const pause = 20 * time.Millisecond
+	left := signal(syscall.SIGTERM)
+	for _, sig := range []syscall.Signal{0, syscall.SIGKILL} {
+		for deadline := time.Now().Add(grace); left && time.Now().Before(deadline); left = signal(sig) {
+			time.Sleep(pause)
+		}
+	}
+	// This reaches most of the job even where processes cannot be listed.
+	_ = syscall.Kill(-leader, syscall.SIGKILL)
+}

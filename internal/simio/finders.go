@@ -1,0 +1,198 @@
+package simio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"regexp/syntax"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"example.com/sonde/internal/formula"
+	"example.com/sonde/internal/table"
+)
+
+// LastLine finds the last non-empty line, which must be one number.
+type LastLine struct{}
+
+func (LastLine) find(folder *Folder, file string, t *tally) error {
+	lines, err := folder.Tail(file, 1)
+	if err != nil {
+		return err
+	}
+	if len(lines) == 0 {
+		return fmt.Errorf("%s is empty", file)
+	}
+	value, err := parseNumber(lines[0])
+	if err != nil {
+		return fmt.Errorf(`the last line of %s, %s, is not one finite number; to pick a number out of text, give a regex such as { regex = 'result\s*=\s*(\S+)' }`, file, Excerpt(lines[0]))
+	}
+	t.add(value, nil)
+	return nil
+}
+
+type regexFinder struct {
+	text  string
+	regex *regexp.Regexp
+	// runOn matches what follows a number that was cut short.
+	runOn *regexp.Regexp
+}
+
+// Regex finds the first group of each match, or the whole match if it has no group.
+func Regex(text string) (Finder, error) {
+	tree, err := syntax.Parse(text, syntax.Perl&^syntax.OneLine)
+	if err != nil {
+		return nil, err
+	}
+	if tree.MaxCap() == 0 {
+		tree = &syntax.Regexp{Op: syntax.OpCapture, Cap: 1, Sub: []*syntax.Regexp{tree}}
+	}
+	// A group that takes only digits would pass over a final NaN, and give an earlier number.
+	nonFinite, _ := syntax.Parse(`(?i)[-+]?\b(?:nan|inf|infinity)\b`, syntax.Perl)
+	widen(tree, nonFinite)
+	regex, err := regexp.Compile(tree.String())
+	return &regexFinder{text, regex, regexp.MustCompile(`^(?:\.?\d|\.?[eEdD][-+]?\d)`)}, err
+}
+
+func widen(tree, other *syntax.Regexp) {
+	if tree.Op == syntax.OpCapture && tree.Cap == 1 {
+		tree.Sub = []*syntax.Regexp{{Op: syntax.OpAlternate, Sub: []*syntax.Regexp{tree.Sub[0], other}}}
+		return
+	}
+	for _, sub := range tree.Sub {
+		widen(sub, other)
+	}
+}
+
+func (r *regexFinder) find(folder *Folder, file string, t *tally) error {
+	text, err := folder.text(file)
+	if err != nil {
+		return err
+	}
+	for _, match := range r.regex.FindAllSubmatchIndex(text, -1) {
+		from, to := match[2], match[3]
+		if from < 0 {
+			continue
+		}
+		number := string(text[from:to])
+		// A fixed-width field may touch the next, so what a counted group takes is taken on trust.
+		if after := text[to:min(to+4, len(text))]; r.runOn.Match(after) && !strings.Contains(r.text, "{") {
+			t.add(0, fmt.Errorf(`the regex takes only %s of a longer number; (\S+) takes all of it`, Excerpt(number)))
+			continue
+		}
+		t.add(parseNumber(number))
+	}
+	if t.count == 0 {
+		return fmt.Errorf("the regex '%s' matches nothing in %s", r.text, file)
+	}
+	return nil
+}
+
+type jsonFinder struct{ text, path string }
+
+// JSONPath finds a number, or a list of them, by a path such as "a.b[0].c" or "$.steps[*].stress".
+func JSONPath(text string) (Finder, error) {
+	step := regexp.MustCompile(`^(?:\.([^.\[\]]+)|\.?\[(\d+|\*)\]|\.?\["([^"]*)"\]|\.?\['([^']*)'\])`)
+	rest := strings.TrimPrefix(text, "$")
+	if rest != "" && rest[0] != '.' && rest[0] != '[' {
+		rest = "." + rest
+	}
+	steps := []string{"@this"}
+	for rest != "" {
+		match := step.FindStringSubmatch(rest)
+		if match == nil {
+			return nil, fmt.Errorf("cannot read the path at %q; write it like a.b[0].c or steps[*].stress", rest)
+		}
+		if rest = rest[len(match[0]):]; match[2] != "*" {
+			steps = append(steps, gjson.Escape(cmp.Or(match[1:]...)))
+		} else if rest != "" {
+			steps = append(steps, "#")
+		}
+	}
+	return &jsonFinder{text, strings.Join(steps, ".")}, nil
+}
+
+func (j *jsonFinder) find(folder *Folder, file string, t *tally) error {
+	text, err := folder.text(file)
+	if err != nil {
+		return err
+	}
+	// Python writes NaN and Infinity, which JSON lacks. They spoil only the outputs that they are.
+	text = regexp.MustCompile(`([:,\[]\s*)(?:NaN|-?Infinity)\b`).ReplaceAll(text, []byte("${1}null"))
+	if !gjson.ValidBytes(text) {
+		return fmt.Errorf("%s is not one whole JSON document", file)
+	}
+	var add func(gjson.Result)
+	add = func(result gjson.Result) {
+		switch {
+		case result.IsArray():
+			for _, item := range result.Array() {
+				add(item)
+			}
+		case result.Type == gjson.String:
+			t.add(parseNumber(result.Str))
+		case result.Exists():
+			t.add(parseNumber(result.Raw))
+		}
+	}
+	if add(gjson.GetBytes(text, j.path)); t.count == 0 {
+		return fmt.Errorf("%s has nothing at %s", file, j.text)
+	}
+	return nil
+}
+
+type columnFinder struct{ column, where string }
+
+// Column finds the cells of a table's column, by its name or else its position
+// from 1, in the rows where a condition holds. An empty condition takes all.
+func Column(name string, position int, where string) Finder {
+	return &columnFinder{cmp.Or(name, strconv.Itoa(position)), where}
+}
+
+func (c *columnFinder) find(folder *Folder, file string, t *tally) error {
+	input, _, err := folder.open(file)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	reader, err := table.NewReader(file, input, table.Options{})
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	column, err := reader.Column(c.column)
+	if err != nil {
+		return err
+	}
+	condition, err := formula.ParseCondition(cmp.Or(c.where, "0 < 1"), formula.Variables(reader.Names...))
+	if err != nil {
+		return fmt.Errorf("where: %w", err)
+	}
+	selection := table.Selection{Numbers: append([]int{column}, condition.Uses()...), KeepMissing: true}
+	err = reader.Each(context.Background(), selection, func(block *table.Block) error {
+		columns, holds := make([][]float64, len(reader.Names)), make([]float64, block.Len())
+		for i, position := range selection.Numbers {
+			columns[position] = block.Numbers[i]
+		}
+		condition.EvalColumns(holds, columns)
+		for row, value := range columns[column] {
+			switch {
+			case holds[row] == 0:
+			case math.IsNaN(value + holds[row]):
+				t.add(0, reader.ErrorAt(block.Line(row), -1, "a cell in use is not a finite number"))
+			default:
+				t.add(value, nil)
+			}
+		}
+		return nil
+	})
+	if err == nil && t.count == 0 {
+		err = errors.New(strings.TrimSuffix(file+" has no rows where "+c.where, " where "))
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+package studyfile
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"example.com/sonde/internal/spell"
+)
+
+// The keys of each table are the fields of a struct, with these tags:
+//
+//	key    the key's name, and ",required" if it must be there
+//	doc    what it means
+//	oneof  the words that it can be, if it is one of a few
+//
+// A pointer is a key whose absence matters. A slice also takes a single value.
+// A node is left to its owner, and a type that is a decoder reads itself.
+type decoder interface{ decode(n node) error }
+
+// decode reads a table into pointers to structs, and refuses any key that none of them has.
+func (n node) decode(targets ...any) error {
+	present, err := n.names()
+	if err != nil {
+		return err
+	}
+	type slot struct {
+		field reflect.StructField
+		value reflect.Value
+	}
+	var (
+		known []string
+		slots []slot
+	)
+	for _, target := range targets {
+		value := reflect.ValueOf(target).Elem()
+		for _, field := range reflect.VisibleFields(value.Type()) {
+			if name, _, _ := strings.Cut(field.Tag.Get("key"), ","); name != "" {
+				known, slots = append(known, name), append(slots, slot{field, value.FieldByIndex(field.Index)})
+			}
+		}
+	}
+	for _, name := range present {
+		if !slices.Contains(known, name) {
+			return n.child(name).errorf("unknown key %q%s", name, spell.Hint(name, known))
+		}
+	}
+	for i, s := range slots {
+		child := n.child(known[i])
+		if child.value == nil && strings.HasSuffix(s.field.Tag.Get("key"), ",required") {
+			return n.errorf("%q is missing: %s", known[i], s.field.Tag.Get("doc"))
+		}
+		if err := child.into(s.value, strings.Fields(s.field.Tag.Get("oneof"))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n node) into(target reflect.Value, choices []string) error {
+	if raw, ok := target.Addr().Interface().(*node); ok {
+		*raw = n
+		return nil
+	}
+	if n.value == nil {
+		return nil
+	}
+	if custom, ok := target.Addr().Interface().(decoder); ok {
+		return custom.decode(n)
+	}
+	switch target.Kind() {
+	case reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		return n.into(target.Elem(), choices)
+	case reflect.Struct:
+		return n.decode(target.Addr().Interface())
+	case reflect.Slice:
+		items := n.items()
+		target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+		for i, item := range items {
+			if err := item.into(target.Index(i), choices); err != nil {
+				return err
+			}
+		}
+	case reflect.String:
+		text, err := n.word(choices)
+		target.SetString(text)
+		return err
+	case reflect.Float64:
+		number, err := n.number()
+		target.SetFloat(number)
+		return err
+	case reflect.Int:
+		count, err := n.count()
+		target.SetInt(count)
+		return err
+	default:
+		panic("studyfile: no key can have the type " + target.Type().String())
+	}
+	return nil
+}
+
+// items returns the elements of a list, or the node itself if it is no list.
+func (n node) items() []node {
+	list, ok := n.value.([]any)
+	if !ok {
+		return []node{n}
+	}
+	items := make([]node, len(list))
+	for i, value := range list {
+		items[i] = node{n.doc, n.key, value}
+	}
+	return items
+}
+
+// word returns text that is one of the choices, if there are any.
+func (n node) word(choices []string) (string, error) {
+	text, ok := n.value.(string)
+	if !ok {
+		return "", n.wrongType("text in quotes")
+	}
+	if len(choices) > 0 && !slices.Contains(choices, text) {
+		return "", n.errorf("%q is unknown%s", text, spell.Hint(text, choices))
+	}
+	return text, nil
+}
+
+func (n node) number() (float64, error) {
+	switch value := n.value.(type) {
+	case int64:
+		return float64(value), nil
+	case float64:
+		if !math.IsNaN(value) {
+			return value, nil
+		}
+	}
+	return 0, n.wrongType("a number")
+}
+
+// count returns a whole number from 0 up, which may be written like 1e6.
+func (n node) count() (int64, error) {
+	switch value := n.value.(type) {
+	case int64:
+		if value >= 0 {
+			return value, nil
+		}
+	case float64:
+		if value >= 0 && value < 1<<53 && value == math.Trunc(value) {
+			return int64(value), nil
+		}
+	}
+	return 0, n.wrongType("a whole number from 0 up")
+}
+
+// pick returns the entry of a table of kinds that a key names.
+func pick[T any](n node, kinds map[string]T) (kind T, err error) {
+	choices := make([]string, 0, len(kinds))
+	for name := range kinds {
+		choices = append(choices, name)
+	}
+	slices.Sort(choices)
+	if n.value == nil {
+		return kind, n.errorf("it is missing; the choices are %s", strings.Join(choices, ", "))
+	}
+	name, err := n.word(choices)
+	return kinds[name], err
+}

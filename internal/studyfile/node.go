@@ -1,0 +1,164 @@
+package studyfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// document is a parsed study file.
+type document struct {
+	path string
+	meta toml.MetaData
+	top  map[string]toml.Primitive
+	// outputs are the names that a goal can use, once [outputs] has been read.
+	outputs []string
+}
+
+// node is a value with its place in the file. Its value is nil if its key is absent.
+type node struct {
+	doc   *document
+	key   toml.Key
+	value any
+}
+
+func parseDocument(path string, data []byte) (node, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return node{}, fmt.Errorf("%s: %w", path, err)
+	}
+	doc, values := &document{path: path}, map[string]any{}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if _, err = toml.Decode(text, &values); err == nil {
+		doc.meta, err = toml.Decode(text, &doc.top)
+	}
+	if problem, ok := errors.AsType[toml.ParseError](err); ok {
+		return node{}, fmt.Errorf("%s:%d: %s%s", path, problem.Position.Line, problem.Message, syntaxHint(problem.Message))
+	}
+	return node{doc, nil, values}, err
+}
+
+func syntaxHint(message string) string {
+	switch {
+	case strings.Contains(message, "escape"):
+		return "; write text that has backslashes in 'single quotes'"
+	case strings.Contains(message, "UTF-8"):
+		return "; save the file as UTF-8"
+	case strings.Contains(message, "expected value but found"):
+		return "; text needs quotes"
+	case strings.Contains(message, "','"), strings.Contains(message, "float"):
+		return "; write numbers as 0.5, 5.0 or 5e-3"
+	}
+	return ""
+}
+
+// child returns the value of a key of a table.
+func (n node) child(name string) node {
+	table, _ := n.value.(map[string]any)
+	return node{n.doc, append(slices.Clip(n.key), name), table[name]}
+}
+
+func (n node) has(name string) bool { return n.child(name).value != nil }
+
+// names returns a table's keys in the file's order.
+func (n node) names() ([]string, error) {
+	table, ok := n.value.(map[string]any)
+	if !ok {
+		return nil, n.wrongType("a table, as in { key = value }")
+	}
+	names, seen := make([]string, 0, len(table)), map[string]bool{}
+	for _, key := range n.doc.meta.Keys() {
+		if len(key) > len(n.key) && slices.Equal(key[:len(n.key)], n.key) {
+			if name := key[len(n.key)]; !seen[name] && table[name] != nil {
+				names, seen[name] = append(names, name), true
+			}
+		}
+	}
+	return names, nil
+}
+
+// refuser fails to decode, which is how the TOML library tells where a key stands.
+type refuser struct{}
+
+func (*refuser) UnmarshalTOML(any) error { return errors.ErrUnsupported }
+
+// line returns that of the key or else of the nearest table that holds it, or 0.
+func (n node) line() int {
+	line, table := 0, n.doc.top
+	for _, name := range n.key {
+		primitive, ok := table[name]
+		if !ok {
+			break
+		}
+		if place, ok := errors.AsType[toml.ParseError](n.doc.meta.PrimitiveDecode(primitive, &refuser{})); ok {
+			line = max(line, place.Position.Line)
+		}
+		table = nil
+		if n.doc.meta.PrimitiveDecode(primitive, &table) != nil {
+			break
+		}
+	}
+	return line
+}
+
+// errorf returns an error that starts with the file, the line and the key.
+func (n node) errorf(format string, args ...any) error {
+	place := n.doc.path
+	if line := n.line(); line > 0 {
+		place += fmt.Sprintf(":%d", line)
+	}
+	if len(n.key) > 0 {
+		place += ": " + n.key.String()
+	}
+	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
+}
+
+// blame is errorf for an error that may be nil.
+func (n node) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return n.errorf("%w", err)
+}
+
+func (n node) wrongType(want string) error {
+	got := fmt.Sprint(n.value)
+	switch value := n.value.(type) {
+	case string:
+		got = fmt.Sprintf("the text %q", value)
+	case map[string]any:
+		got = "a table"
+	case []any, []map[string]any:
+		got = "a list"
+	}
+	return n.errorf("must be %s, not %s", want, got)
+}
+
+// canonical spells a value in one way, however the file spells it.
+func canonical(value any) string {
+	switch value := value.(type) {
+	case int64:
+		return fmt.Sprint(float64(value))
+	case string:
+		return fmt.Sprintf("%q", value)
+	case []any:
+		items := make([]string, len(value))
+		for i, item := range value {
+			items[i] = canonical(item)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case map[string]any:
+		var items []string
+		for name, item := range value {
+			items = append(items, name+" = "+canonical(item))
+		}
+		slices.Sort(items)
+		return "{" + strings.Join(items, ", ") + "}"
+	}
+	return fmt.Sprint(value)
+}

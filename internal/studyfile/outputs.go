@@ -1,0 +1,117 @@
+package studyfile
+
+import (
+	"path/filepath"
+
+	"example.com/sonde/internal/formula"
+	"example.com/sonde/internal/runner"
+	"example.com/sonde/internal/simio"
+)
+
+// Output is an entry of [outputs]: it is read from a run's folder, or computed.
+type Output struct {
+	Name string
+	// Source is nil for a formula.
+	Source *simio.Source
+	// Definition spells the entry in one way, so that an edit can be noticed.
+	Definition string
+
+	formula *formula.Formula
+}
+
+type outputKeys struct {
+	File   runFile         `key:"file" doc:"the file to read, standard output unless set"`
+	Regex  *string         `key:"regex" doc:"a regular expression whose first group is the number"`
+	JSON   *string         `key:"json" doc:"the path to the number in a JSON document"`
+	Column node            `key:"column" doc:"the name of a table's column, or its position from 1"`
+	Where  string          `key:"where" doc:"a condition on the columns that picks the rows"`
+	Reduce simio.Reduction `key:"reduce" oneof:"last first max min mean" doc:"how many numbers become one, last unless set"`
+	// Formula is here to be offered for a misspelling. An entry that has it is read as formulaKeys.
+	Formula string `key:"formula" doc:"a formula of the inputs and other outputs"`
+}
+
+// runFile is a key that names a file within a run's folder.
+type runFile string
+
+func (f *runFile) decode(n node) error {
+	path, err := n.word(nil)
+	if err == nil && !filepath.IsLocal(path) {
+		return n.errorf("must be a path within the run's folder, not %q", path)
+	}
+	*f = runFile(filepath.Clean(path))
+	return err
+}
+
+// OutputNames returns the outputs' names in the file's order.
+func (s *Study) OutputNames() []string {
+	names := make([]string, len(s.Outputs))
+	for i, output := range s.Outputs {
+		names[i] = output.Name
+	}
+	return names
+}
+
+func (s *Study) readOutputs(table node, simulated bool) error {
+	names, err := s.entries(table)
+	if err != nil {
+		return err
+	}
+	table.doc.outputs = names
+	for _, name := range names {
+		n := table.child(name)
+		output := Output{Name: name, Definition: canonical(n.value)}
+		if !n.has("formula") {
+			if output.Source, err = readSource(n); err != nil {
+				return err
+			}
+			if !simulated {
+				return n.errorf("it has no formula, so the study needs a [simulator] with a command")
+			}
+		}
+		s.Outputs = append(s.Outputs, output)
+	}
+	formulas, err := readFormulas(table, names, s.variables(), len(s.Inputs))
+	for i, f := range formulas {
+		s.Outputs[i].formula = f
+	}
+	return err
+}
+
+func readSource(n node) (*simio.Source, error) {
+	keys := outputKeys{File: runner.StdoutFile, Reduce: simio.Last}
+	if err := n.decode(&keys); err != nil {
+		return nil, err
+	}
+	way := ""
+	for _, key := range []string{"regex", "json", "column"} {
+		if n.has(key) && way != "" {
+			return nil, n.errorf("it has both %s and %s; keep one", way, key)
+		} else if n.has(key) {
+			way = key
+		}
+	}
+	if n.has("where") && way != "column" {
+		return nil, n.child("where").errorf("it picks rows of a table, so it needs a column")
+	}
+	source := &simio.Source{File: string(keys.File), Reduce: keys.Reduce}
+	var err error
+	switch way {
+	case "regex":
+		source.Finder, err = simio.Regex(*keys.Regex)
+	case "json":
+		source.Finder, err = simio.JSONPath(*keys.JSON)
+	case "column":
+		name, named := keys.Column.value.(string)
+		position, _ := keys.Column.value.(int64)
+		if named && name == "" || !named && position < 1 {
+			return nil, keys.Column.wrongType("a column's name, or its position from 1")
+		}
+		source.Finder = simio.Column(name, int(position), keys.Where)
+	default:
+		if n.has("reduce") {
+			return nil, n.child("reduce").errorf("it needs a regex, a json path or a column")
+		}
+		source.Finder = simio.LastLine{}
+	}
+	return source, n.child(way).blame(err)
+}

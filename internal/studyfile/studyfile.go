@@ -1,0 +1,169 @@
+// Package studyfile reads and validates a study file. Every error names the
+// file, the line and the key at fault.
+package studyfile
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/sonde/internal/simio"
+	"example.com/sonde/space"
+	"example.com/sonde/study"
+)
+
+// The limits of a study.
+const (
+	MaxBudget   = 100_000_000
+	MaxParallel = 4096
+	maxBytes    = 4 << 20
+	// maxNames bounds the inputs, constant and computed ones included, and the outputs.
+	maxNames = 5000
+)
+
+// DefaultName is the study file that a folder stands for.
+const DefaultName = "study.toml"
+
+// StateSuffix ends the name of the folder that holds a study's state.
+const StateSuffix = ".sonde"
+
+// Study is what a study file defines.
+type Study struct {
+	// Path is the file as the user named it, and Dir the absolute path of its folder.
+	Path, Dir string
+	Seed      uint64
+	// Initial is 0 unless the file sets it.
+	Budget, Initial, Parallel int
+	// Inputs are in the file's order. Space has those that vary.
+	Inputs  []Input
+	Space   *space.Space
+	Outputs []Output
+	// Simulator is nil if every output is a formula.
+	Simulator *Simulator
+	Goal      study.Goal
+	// Warnings point to what is allowed but seldom meant.
+	Warnings []string
+}
+
+type studyKeys struct {
+	Seed      int  `key:"seed" doc:"the seed of every random choice"`
+	Budget    int  `key:"budget,required" doc:"the number of simulator runs in all"`
+	Initial   int  `key:"initial" doc:"how many of the runs fill the space before the goal chooses"`
+	Parallel  int  `key:"parallel" doc:"the number of runs at a time"`
+	Inputs    node `key:"inputs,required" doc:"a table with the law of each input"`
+	Simulator node `key:"simulator" doc:"how to make one run"`
+	Outputs   node `key:"outputs,required" doc:"a table that says how to get each output"`
+	Goal      node `key:"goal,required" doc:"a table with the question to answer"`
+}
+
+// Load reads the study file at path, or the one named DefaultName if path is a folder.
+func Load(path string) (*Study, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, DefaultName)
+	}
+	data, err := readUpTo(path, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, data)
+}
+
+func readUpTo(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if err == nil && int64(len(data)) > limit {
+		err = fmt.Errorf("%s is larger than the limit of %d MB", path, limit>>20)
+	}
+	return data, err
+}
+
+func parse(path string, data []byte) (*Study, error) {
+	root, err := parseDocument(path, data)
+	if err != nil {
+		return nil, err
+	}
+	keys := studyKeys{Seed: 1, Parallel: 1}
+	if err := root.decode(&keys); err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err = cmp.Or(err, root.child("budget").blame(CheckBudget(keys.Budget)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
+		return nil, err
+	}
+	s := &Study{Path: path, Dir: dir, Seed: uint64(keys.Seed), Budget: keys.Budget, Initial: keys.Initial, Parallel: keys.Parallel}
+	if err := s.readInputs(keys.Inputs); err != nil {
+		return nil, err
+	}
+	if err := s.readOutputs(keys.Outputs, keys.Simulator.value != nil); err != nil {
+		return nil, err
+	}
+	if err := s.readSimulator(keys.Simulator); err != nil {
+		return nil, err
+	}
+	if err := s.readGoal(keys.Goal); err != nil {
+		return nil, err
+	}
+	s.warnOfUnusedInputs(keys.Inputs)
+	return s, nil
+}
+
+// CheckBudget refuses a budget outside the limits.
+func CheckBudget(budget int) error { return within(budget, 0, MaxBudget) }
+
+// CheckParallel refuses a number of runs at a time that is outside the limits.
+func CheckParallel(parallel int) error { return within(parallel, 1, MaxParallel) }
+
+func within(n, low, high int) error {
+	if n < low || n > high {
+		return fmt.Errorf("must be from %d to %d, not %d", low, high, n)
+	}
+	return nil
+}
+
+// Config is the study for the sequential loop, with a budget that may differ from the file's.
+func (s *Study) Config(budget int, seed uint64) study.Config {
+	// A smaller budget makes the first runs of the whole study.
+	initial := cmp.Or(s.Initial, study.DefaultInitial(s.Space, max(budget, s.Budget)))
+	return study.Config{Space: s.Space, Outputs: s.OutputNames(), Goal: s.Goal, Budget: budget, Initial: initial, Seed: seed}
+}
+
+// entries returns the keys of [inputs] or [outputs], once they are fit for placeholders, formulas and exports.
+func (s *Study) entries(table node) ([]string, error) {
+	names, err := table.names()
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 || len(names) > maxNames {
+		return nil, table.errorf("must have from 1 to %d entries", maxNames)
+	}
+	reserved := []string{"run", "seed", simio.StudyDir, "status", "origin", "reason"}
+	for _, name := range names {
+		odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+		switch {
+		case name == "" || unicode.IsDigit([]rune(name)[0]) || strings.ContainsFunc(name, odd):
+			return nil, table.child(name).errorf("a name has only letters, digits and _, and does not start with a digit")
+		case slices.Contains(reserved, name):
+			return nil, table.child(name).errorf("choose another name: Sonde itself uses %s", strings.Join(reserved, ", "))
+		case slices.ContainsFunc(s.Inputs, func(in Input) bool { return in.Name == name }):
+			return nil, table.child(name).errorf("an input has this name too")
+		}
+	}
+	return names, nil
+}
+
+// resolve makes a path of the study file absolute.
+func (s *Study) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(s.Dir, path)
+}
