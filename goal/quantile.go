@@ -2,10 +2,11 @@
 package goal
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 
-	"example.com/sonde/internal/rng"
+	"example.com/sonde/internal/tail"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
@@ -16,34 +17,43 @@ type Quantile struct {
 	Output string
 	// Levels are probabilities of the distribution function.
 	Levels []float64
+	// Criterion is "variance", the default, or "probability".
+	Criterion string
+	// Estimator defaults to Simulated. The other is reported as the alternative.
+	Estimator Estimator
 	// Confidence is that of the intervals: 0.95 unless set.
 	Confidence float64
 	Sided      risk.Sided
+	Width      Width
+}
+
+var quantileRules = map[string]tail.Rule{"": tail.ByVariance, "variance": tail.ByVariance, "probability": tail.ByProbability}
+
+func (g Quantile) tail() tailGoal {
+	t := tailGoal{
+		name: "quantile", output: g.Output, rule: quantileRules[g.Criterion],
+		estimator: g.Estimator, confidence: g.Confidence, sided: g.Sided, width: g.Width,
+	}
+	for _, level := range g.Levels {
+		t.questions = append(t.questions, levelQuestion(tail.Quantile, "quantile", level, risk.Tail("").At(level)))
+	}
+	return t
 }
 
 // Check implements study.Goal.
 func (g Quantile) Check(config study.Config) error {
-	if len(g.Levels) == 0 {
-		return errors.New("a quantile needs a level")
+	if _, known := quantileRules[g.Criterion]; !known {
+		return fmt.Errorf("the criterion is %q, not variance or probability", g.Criterion)
 	}
-	_, err := config.Output(g.Output)
-	return err
+	return cmp.Or(checkLevels(g.Levels), g.tail().check(config))
 }
 
 // Propose implements study.Goal.
-func (g Quantile) Propose(_ context.Context, state *study.State, n int) ([]study.Proposal, error) {
-	proposals := make([]study.Proposal, n)
-	for i := range proposals {
-		random, u := rng.New(state.Seed, "design", state.NextID()+i), make([]float64, state.Space.Dim())
-		for k := range u {
-			u[k] = rng.Open(random)
-		}
-		proposals[i] = study.Proposal{Inputs: state.Space.FromUnit(u, u), Origin: study.Initial}
-	}
-	return proposals, nil
+func (g Quantile) Propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {
+	return g.tail().propose(ctx, state, n)
 }
 
 // Assess implements study.Goal.
-func (g Quantile) Assess(context.Context, *study.State) (study.Answer, error) {
-	return study.Answer{Goal: "quantile"}, nil
+func (g Quantile) Assess(ctx context.Context, state *study.State) (study.Answer, error) {
+	return g.tail().assess(ctx, state)
 }

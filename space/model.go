@@ -142,17 +142,28 @@ func (s *Space) ModelBounds() (low, high []float64) {
 	return low, high
 }
 
-// NormalToModel is FromNormal followed by ToModel, within 1e-8 and at one low
-// cost for every smooth law. It overwrites z.
-func (s *Space) NormalToModel(dst, z []float64) {
-	for i, score := range s.scores(z, z) {
-		a := &s.axes[i]
-		if a.discrete == nil {
-			if m, ok := a.curve().at(score); ok {
-				dst[a.at] = m
-				continue
-			}
+// NormalToModel is FromNormal followed by ToModel for a block of points, within
+// 1e-8 and at one low cost for every smooth law. It overwrites z.
+func (s *Space) NormalToModel(dst, z [][]float64) {
+	if s.factor != nil {
+		for _, point := range z {
+			s.scores(point, point)
 		}
-		a.write(dst, dist.FromNormal(s.inputs[i].Law, min(max(score, -30), 30)))
+	}
+	for i := range s.axes {
+		a := &s.axes[i]
+		var c *curve
+		if a.discrete == nil {
+			c = a.curve()
+		}
+		for j, point := range z {
+			if c != nil {
+				if m := c.at(point[i]); !math.IsNaN(m) {
+					dst[j][a.at] = m
+					continue
+				}
+			}
+			a.write(dst[j], dist.FromNormal(s.inputs[i].Law, min(max(point[i], -30), 30)))
+		}
 	}
 }

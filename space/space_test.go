@@ -60,7 +60,7 @@ func TestModelCoordinates(t *testing.T) {
 		if back := plain.FromModel(m); !floats.EqualApprox(back, x, 1e-9) {
 			t.Fatalf("%v comes back as %v", x, back)
 		}
-		if plain.NormalToModel(quick, z); !floats.EqualApprox(quick, m, 2e-8) {
+		if plain.NormalToModel([][]float64{quick}, [][]float64{z}); !floats.EqualApprox(quick, m, 2e-8) {
 			t.Fatalf("the tabulated map gives %v, want %v", quick, m)
 		}
 	}

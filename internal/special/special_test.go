@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/integrate/quad"
 )
@@ -39,5 +40,15 @@ func TestBivariateNormalAgainstQuadrature(t *testing.T) {
 	}
 	if got := BivariateNormalCDF(1, math.Inf(1), -0.5); got != NormalCDF(1) {
 		t.Errorf("Φ₂(1, ∞) = %g", got)
+	}
+}
+
+func TestTabulatedQuantiles(t *testing.T) {
+	for p := 0x1p-53; p <= 0.5; p *= 1.003 {
+		got := []float64{p, 1 - p, 0.5}
+		want := []float64{NormalQuantile(p), NormalQuantile(1 - p), 0}
+		if NormalQuantiles(got); floats.Distance(got, want, math.Inf(1)) > 1e-8 {
+			t.Fatalf("at %g got %v, want %v", p, got, want)
+		}
 	}
 }

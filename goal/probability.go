@@ -1,0 +1,57 @@
+package goal
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"example.com/sonde/internal/tail"
+	"example.com/sonde/risk"
+	"example.com/sonde/study"
+)
+
+// Probability asks for the chance that an output of an expensive simulator passes a threshold.
+type Probability struct {
+	// Output may be empty if the study has only one.
+	Output    string
+	Threshold float64
+	// Below asks for the chance of an output below the threshold, not above it.
+	Below bool
+	// Estimator, Confidence, Sided and Width are as in Quantile.
+	Estimator  Estimator
+	Confidence float64
+	Sided      risk.Sided
+	Width      Width
+}
+
+func (g Probability) tail() tailGoal {
+	q := question{
+		Question: tail.Question{Measure: tail.Probability, Sign: 1, Threshold: g.Threshold},
+		result:   risk.Estimate{Measure: "probability", Above: &g.Threshold},
+	}
+	if g.Below {
+		q.Sign, q.result.Above, q.result.Below = -1, nil, &g.Threshold
+	}
+	return tailGoal{
+		name: "probability", output: g.Output, questions: []question{q},
+		estimator: g.Estimator, confidence: g.Confidence, sided: g.Sided, width: g.Width,
+	}
+}
+
+// Check implements study.Goal.
+func (g Probability) Check(config study.Config) error {
+	if math.IsNaN(g.Threshold) || math.IsInf(g.Threshold, 0) {
+		return errors.New("the threshold must be a finite number")
+	}
+	return g.tail().check(config)
+}
+
+// Propose implements study.Goal.
+func (g Probability) Propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {
+	return g.tail().propose(ctx, state, n)
+}
+
+// Assess implements study.Goal.
+func (g Probability) Assess(ctx context.Context, state *study.State) (study.Answer, error) {
+	return g.tail().assess(ctx, state)
+}

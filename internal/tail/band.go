@@ -1,0 +1,71 @@
+package tail
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A band is the few points of a pool that decide the answer, reweighted to stand for all of it.
+type band struct {
+	x [][]float64
+	// gap is the signed mean less the tail's edge.
+	gap, weight []float64
+	edge        float64
+	// mass is the band's part of the tail.
+	mass float64
+}
+
+// band picks at most size points, for model errors of deviation sd.
+//
+// A good model is unsure of a layer around the edge that is too thin to hold
+// many points of the pool. So points from a thicker layer are moved into the
+// thin one, and their weights shrunk alike, which keeps the density at the edge.
+func (v *view) band(p *pool, sd []float64, size int, offset float64) band {
+	n := len(p.mean)
+	thickness := 0.0
+	if v.Measure != Superquantile {
+		nearest := make([]atom, n)
+		for j := range nearest {
+			nearest[j] = atom{-math.Abs(p.mean[j] - p.edge), 1}
+		}
+		thickness = -cut(nearest, float64(min(size/2, n/32)))
+	}
+	shrink, doubt, density := make([]float64, n), make([]float64, n), make([]float64, n)
+	for j := range n {
+		width := max(sd[j], thickness)
+		if sd[j] <= 0 {
+			continue
+		}
+		e := (p.mean[j] - p.edge) / width
+		if shrink[j] = sd[j] / width; v.Measure == Superquantile && e > -5 {
+			density[j] = p.weight[j] * chanceAbove(e, 1.5)
+			doubt[j] = density[j] * sd[j]
+		} else if math.Abs(e) < 5 {
+			density[j] = p.weight[j] * math.Exp(-e*e/2.5) / width
+			doubt[j] = density[j] * sd[j]
+		}
+	}
+	floats.Add(normalized(doubt), normalized(density))
+	picks := resample(doubt, size, offset)
+	b := band{edge: p.edge}
+	for _, pick := range picks {
+		j := pick.index
+		b.x = append(b.x, p.x[j])
+		b.gap = append(b.gap, (p.mean[j]-p.edge)*shrink[j])
+		b.weight = append(b.weight, p.weight[j]*shrink[j]*pick.factor)
+	}
+	// What happens where the simulator fails cannot be learnt, and is bounded apart.
+	for j, chance := range v.failures.Chances(b.x) {
+		b.weight[j] *= max(1-chance, 1e-6)
+		if b.gap[j] >= 0 {
+			b.mass += b.weight[j]
+		}
+	}
+	// The level must fall inside a point's mass, not between two, where rounding would decide it.
+	if len(picks) > 0 {
+		b.mass = math.Abs(b.mass - slices.Min(b.weight)/2)
+	}
+	return b
+}

@@ -1,0 +1,162 @@
+package tail
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/integrate/quad"
+
+	"example.com/sonde/internal/parallel"
+	"example.com/sonde/kriging"
+	"example.com/sonde/study"
+)
+
+// Rule is a way to score runs for a quantile.
+type Rule int
+
+const (
+	// ByVariance seeks the run that moves the estimate most.
+	ByVariance Rule = iota
+	// ByProbability seeks the run after which the estimate has, on average, the right mass above it.
+	ByProbability
+)
+
+// A criterion scores runs by what they would do to the points of a band.
+type criterion struct {
+	measure Measure
+	rule    Rule
+	band
+	model     *kriging.Model
+	posterior *kriging.Posterior
+	// value and slope linearise the scale of the measure at each point, about its mean.
+	value, slope []float64
+	// influence is the first-order change of the measure with the output at each point.
+	influence []float64
+}
+
+// criterion returns nil if the model has no doubt that bears on the question.
+func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) {
+	p, err := v.explore(256, random)
+	if err != nil {
+		return nil, err
+	}
+	size := 384
+	if rule == ByProbability {
+		// Its closed form costs the square of the size.
+		size = 64
+	}
+	b := v.band(p, p.sd, size, random.Float64())
+	if len(b.x) == 0 {
+		return nil, nil
+	}
+	return v.criterionOn(b, rule), nil
+}
+
+func (v *view) criterionOn(b band, rule Rule) *criterion {
+	c := &criterion{measure: v.Measure, rule: rule, band: b, model: v.surrogate.Model, posterior: v.surrogate.At(b.x)}
+	g := v.gain(b.edge)
+	for j, variance := range c.posterior.Variance() {
+		sd := max(math.Sqrt(variance), 1e-150)
+		value, slope := b.gap[j], 1.0
+		influence := math.Exp(-b.gap[j]*b.gap[j]/(2*sd*sd)) / sd
+		if v.Measure == Superquantile {
+			// Below the edge the gain need not be defined, and continues as a straight line.
+			at := b.edge + max(b.gap[j], 0)
+			slope = (g.of(at+sd) - g.of(at)) / sd
+			value = g.of(at) - g.of(b.edge) + slope*min(b.gap[j], 0)
+			influence = slope * chanceAbove(b.gap[j], sd)
+		}
+		c.value, c.slope = append(c.value, value), append(c.slope, slope)
+		c.influence = append(c.influence, b.weight[j]*influence)
+	}
+	normalized(c.influence)
+	return c
+}
+
+// Candidates are the band's own points: those that are in doubt.
+func (c *criterion) Candidates() [][]float64 { return c.x }
+
+// Given takes the model's own mean for the output of the run under way, which
+// leaves every mean as it is and lowers the variances as the run will.
+func (c *criterion) Given(x []float64) (study.Criterion, error) {
+	model, err := c.model.Condition([][]float64{x}, c.model.Mean([][]float64{x}), nil)
+	if err != nil {
+		return nil, err
+	}
+	next := *c
+	next.model, next.posterior = model, model.At(c.x)
+	return &next, nil
+}
+
+// each calls score with how far a run at each point would move the band's
+// means, for one deviation of its output.
+func (c *criterion) each(points [][]float64, chunk int, score func(moves []float64, t *tracer) float64) []float64 {
+	scores := make([]float64, len(points))
+	parallel.Chunks(len(points), chunk, func(lo, hi int) {
+		runs := c.model.At(points[lo:hi])
+		var t tracer
+		for i, moves := range c.posterior.Covariance(runs) {
+			scores[lo+i] = math.Inf(-1)
+			if variance := runs.Variance()[i] + study.Nugget(c.model); variance > 0 {
+				floats.Scale(1/math.Sqrt(variance), moves)
+				scores[lo+i] = score(moves, &t)
+			}
+		}
+	})
+	return scores
+}
+
+// Screen is the variance of the estimate after the run, to first order.
+func (c *criterion) Screen(points [][]float64) []float64 {
+	return c.each(points, 32, func(moves []float64, _ *tracer) float64 {
+		return 2 * math.Log(math.Abs(floats.Dot(c.influence, moves)))
+	})
+}
+
+// Score is exact for the band's points.
+func (c *criterion) Score(points [][]float64) []float64 {
+	return c.each(points, 4, func(moves []float64, t *tracer) float64 {
+		if c.measure == Probability {
+			return math.Log(c.probabilityVariance(moves))
+		}
+		lines := make([]line, len(moves))
+		for j, move := range moves {
+			lines[j] = line{c.value[j], c.slope[j] * move, c.weight[j]}
+		}
+		pieces, of := t.trace(lines, c.mass), quantileLine
+		if c.rule == ByProbability {
+			return -math.Log(math.Abs(expectedExcess(pieces, lines, c.posterior.Variance())-c.mass) + 1e-300)
+		}
+		if c.measure == Superquantile {
+			of = superquantileLine(c.mass)
+		}
+		_, variance := moments(pieces, of)
+		return math.Log(variance)
+	})
+}
+
+var hermiteRule = sync.OnceValues(func() (nodes, weights []float64) {
+	nodes, weights = make([]float64, 12), make([]float64, 12)
+	quad.Hermite{}.FixedLocations(nodes, weights, math.Inf(-1), math.Inf(1))
+	floats.Scale(math.Sqrt2, nodes)
+	return nodes, normalized(slices.Clone(weights))
+})
+
+// probabilityVariance is the variance of the expected probability after the
+// run, which is the amount by which the run is expected to reduce its variance.
+func (c *criterion) probabilityVariance(moves []float64) float64 {
+	nodes, weights := hermiteRule()
+	after := make([]float64, len(nodes))
+	for j, move := range moves {
+		left := math.Sqrt(max(c.posterior.Variance()[j]-move*move, 0))
+		for k, z := range nodes {
+			after[k] += c.weight[j] * chanceAbove(c.gap[j]+move*z, left)
+		}
+	}
+	floats.AddConst(-floats.Dot(weights, after), after)
+	floats.Mul(after, after)
+	return floats.Dot(weights, after)
+}

@@ -1,0 +1,86 @@
+package tail
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/sonde/internal/parallel"
+)
+
+const (
+	// rounds is the number of equal parts whose scatter gives the sampling error.
+	rounds     = 8
+	aimBlocks  = 16
+	safeBlocks = 2
+	minBlock   = 1 << 7
+	maxBlock   = 1 << 13
+)
+
+// integrate measures the model's mean by importance sampling with scrambled
+// Sobol' points, on as many of them as bring the sampling error under tolerance.
+func (v *view) integrate(ctx context.Context, p *pool, g gain, tolerance float64, random *rand.Rand) (value, se float64, err error) {
+	s, err := newSampler(v.state.Space, v.aim(p, g, random), random)
+	if err != nil {
+		return 0, 0, err
+	}
+	block, largest := minBlock, maxBlock
+	// The largest sample shrinks as the model grows, to bound the work.
+	for work := v.state.Counts.Done * (v.state.Space.ModelDim() + 8); work > 4000 && largest > 4*minBlock; work /= 2 {
+		largest /= 2
+	}
+	for {
+		value, se = v.sample(ctx, s, block, g)
+		if err := ctx.Err(); err != nil || !(se > tolerance) || block == largest || v.state.Rough {
+			return value, se, err
+		}
+		// The error falls a little faster than for independent points.
+		for expected := se; expected > tolerance && block < largest; expected /= 1.5 {
+			block *= 2
+		}
+	}
+}
+
+// aim fits the mixture that suits the final sample.
+func (v *view) aim(p *pool, g gain, random *rand.Rand) mixture {
+	weights := p.tailWeights(0)
+	if v.Measure == Superquantile {
+		excess := make([]float64, len(weights))
+		for j, weight := range weights {
+			if weight > 0 {
+				excess[j] = weight * (g.of(p.mean[j]) - g.of(p.edge))
+			}
+		}
+		floats.Add(weights, normalized(excess))
+	}
+	return append(fitLobes(p.z, weights, aimBlocks-safeBlocks, random), v.safeguard(safeBlocks)...)
+}
+
+func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value, se float64) {
+	blocks := s.law.blocks()
+	round := blocks * block
+	atoms := make([]atom, rounds*round)
+	// A piece is a power of two of points, so it lies within one block.
+	piece := min(block, 512)
+	parallel.Chunks(len(atoms), round/2, func(lo, hi int) {
+		z, x := make([]float64, piece*v.state.Space.Dim()), rows(piece, v.state.Space.ModelDim())
+		for at := lo; at < hi && ctx.Err() == nil; at += piece {
+			s.draw(z, x, at%round/piece, at/round, block/piece, func(j int, z []float64) {
+				atoms[at+j].weight = 1 / (float64(rounds*block) * s.law.ratio(z))
+			})
+			for j, mean := range v.surrogate.Mean(x) {
+				atoms[at+j].value = v.Sign * mean
+			}
+		}
+	})
+	parts := make([]float64, rounds)
+	parallel.For(rounds, func(r int) {
+		if parts[r] = v.measure(atoms[r*round:(r+1)*round], v.Mass/rounds, g); v.Measure == Probability {
+			parts[r] *= rounds
+		}
+	})
+	return v.measure(atoms, v.Mass, g), stat.StdDev(parts, nil) / math.Sqrt(rounds)
+}

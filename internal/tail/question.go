@@ -1,0 +1,104 @@
+// Package tail answers questions about the tail of a kriging model's output
+// under the input law, and scores the runs that would sharpen the answers.
+//
+// Inside the package the tail is always the upper one: model values are
+// multiplied by the question's sign.
+package tail
+
+import (
+	"math"
+
+	"example.com/sonde/internal/special"
+	"example.com/sonde/study"
+)
+
+// Measure is a kind of question.
+type Measure int
+
+// The measures.
+const (
+	Quantile Measure = iota
+	Superquantile
+	Probability
+)
+
+// Question is one measure of one tail.
+type Question struct {
+	Measure Measure
+	// Sign is 1 for the upper tail and −1 for the lower.
+	Sign float64
+	// Mass is the probability of the tail of a quantile or superquantile.
+	Mass float64
+	// Threshold is where the tail of a probability starts, in the output's units.
+	Threshold float64
+	// Gain, if set, returns the increasing map under which a Bregman
+	// superquantile is a mean, and its inverse, given the quantile.
+	Gain func(quantile float64) (h, inverse func(float64) float64)
+}
+
+// depth is the normal score at which the tail starts, or a usual one if that is unknown.
+func (q Question) depth() float64 {
+	if q.Measure == Probability {
+		return 3.5
+	}
+	return max(0, -special.NormalQuantile(q.Mass))
+}
+
+// Spread is how far to stretch a design in d inputs so that it reaches the tail.
+func (q Question) Spread(d int) float64 {
+	return math.Sqrt(1 + q.depth()*q.depth()/float64(d+1))
+}
+
+// A view is a question put to a surrogate.
+type view struct {
+	Question
+	state     *study.State
+	surrogate *study.Surrogate
+	failures  *study.Failures
+}
+
+// output turns a signed model value into the output's units.
+func (v *view) output(value float64) float64 { return v.surrogate.Warp.Inverse(v.Sign * value) }
+
+// edge is the signed model value at which the tail of the atoms starts. It reorders them.
+func (v *view) edge(atoms []atom) float64 {
+	if v.Measure == Probability {
+		return v.Sign * v.surrogate.Warp.Forward(v.Threshold)
+	}
+	return cut(atoms, v.Mass)
+}
+
+// A gain maps signed model values, increasingly, to the scale on which a
+// superquantile is the mean of the upper tail, and that mean to the output's units.
+type gain struct{ of, output func(float64) float64 }
+
+func (v *view) gain(edge float64) gain {
+	h := func(y float64) float64 { return y }
+	inverse := h
+	if v.Gain != nil {
+		h, inverse = v.Gain(v.output(edge))
+	}
+	return gain{
+		of:     func(value float64) float64 { return v.Sign * h(v.output(value)) },
+		output: func(mean float64) float64 { return inverse(v.Sign * mean) },
+	}
+}
+
+// measure answers the question for weighted signed model values, which it
+// reorders: a signed model value, a mean gain or a probability.
+func (v *view) measure(atoms []atom, mass float64, g gain) float64 {
+	if v.Measure == Probability {
+		return massAbove(atoms, v.edge(nil))
+	}
+	edge := cut(atoms, mass)
+	if v.Measure == Quantile {
+		return edge
+	}
+	base, excess := g.of(edge), 0.0
+	for _, a := range atoms {
+		if a.value > edge {
+			excess += a.weight * (g.of(a.value) - base)
+		}
+	}
+	return base + excess/mass
+}

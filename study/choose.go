@@ -1,0 +1,215 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"example.com/sonde/design"
+	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/rng"
+)
+
+// Criterion measures how much a run would help. Its points are in the space's
+// model coordinates. It is immutable.
+type Criterion interface {
+	// Candidates are points worth scoring, from which the search starts.
+	Candidates() [][]float64
+	// Score is the logarithm of each point's worth, and −Inf for none.
+	Score(points [][]float64) []float64
+	// Given returns the same criterion with a run under way at x.
+	Given(x []float64) (Criterion, error)
+}
+
+// Screener is a Criterion with a cheap stand-in for its Score. The search
+// follows the stand-in, and Score chooses among the points that it leads to.
+type Screener interface {
+	Screen(points [][]float64) []float64
+}
+
+// Plan tells Choose how a goal picks its runs.
+type Plan struct {
+	// Spread stretches space-filling runs into the tails of unbounded inputs. It defaults to 1.
+	Spread float64
+	// Step is the length of the search's first steps, as a fraction of the spacing
+	// of the runs. It defaults to 0.05, which suits candidates that are already good.
+	Step float64
+	// Criteria build, from the finished runs, the criteria that take turns to
+	// choose. A nil Criterion passes its turn to space filling.
+	Criteria []func() (Criterion, error)
+}
+
+// Choose proposes up to n runs: first an optimised Latin hypercube, then the
+// maximisers of the plan's criteria, each given those before it and those
+// pending. It keeps away from where the simulator fails, and repeats no run of
+// a deterministic simulator, so it returns fewer when the space is used up.
+func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error) {
+	c, err := newChooser(ctx, s, plan)
+	if err != nil {
+		return nil, err
+	}
+	first, err := c.firstDesign(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, x := range first {
+		if len(c.proposals) < n && c.fresh(x) && c.viable(x) {
+			c.take(x, Initial)
+		}
+	}
+	turns := make([]turn, len(plan.Criteria))
+	for len(c.proposals) < n {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		var x []float64
+		if len(turns) > 0 && s.Counts.Done >= max(3, min(s.Initial, s.Space.ModelDim()+2)) {
+			i := len(c.taken) % len(turns)
+			if x, err = c.play(&turns[i], plan.Criteria[i]); err != nil {
+				return nil, err
+			}
+		}
+		if x != nil {
+			c.take(x, Adaptive)
+		} else if x = c.farthest(); x != nil {
+			c.take(x, Initial)
+		} else {
+			break
+		}
+	}
+	return c.proposals, nil
+}
+
+type chooser struct {
+	*State
+	spread, step float64
+	failures     *Failures
+	// taken holds the model coordinates of every run and proposal, and underWay
+	// those of the ones that have not finished.
+	taken, underWay [][]float64
+	proposals       []Proposal
+}
+
+func newChooser(ctx context.Context, s *State, plan Plan) (c *chooser, err error) {
+	c = &chooser{State: s, spread: max(plan.Spread, 1), step: cmp.Or(plan.Step, 0.05)}
+	for _, run := range s.Runs {
+		m := s.Space.ToModel(nil, run.Inputs)
+		if c.taken = append(c.taken, m); run.Status == Pending {
+			c.underWay = append(c.underWay, m)
+		}
+	}
+	c.failures, err = s.Failures(ctx)
+	return c, err
+}
+
+func (c *chooser) take(x []float64, origin Origin) {
+	m := c.Space.ToModel(nil, x)
+	c.taken, c.underWay = append(c.taken, m), append(c.underWay, m)
+	c.proposals = append(c.proposals, Proposal{Inputs: slices.Clone(x), Origin: origin})
+}
+
+// A turn is a criterion, built when first needed, and how many of the runs under way it has been given.
+type turn struct {
+	criterion Criterion
+	built     bool
+	given     int
+}
+
+func (c *chooser) play(t *turn, build func() (Criterion, error)) (x []float64, err error) {
+	if !t.built {
+		t.criterion, err = build()
+		t.built = true
+	}
+	for ; err == nil && t.criterion != nil && t.given < len(c.underWay); t.given++ {
+		t.criterion, err = t.criterion.Given(c.underWay[t.given])
+	}
+	if err != nil || t.criterion == nil {
+		return nil, err
+	}
+	return c.maximize(t.criterion), nil
+}
+
+// firstDesign returns the points of the initial design that are still to run.
+// Runs made for another purpose count towards its size.
+func (c *chooser) firstDesign(ctx context.Context) ([][]float64, error) {
+	size, made := c.Initial, 0
+	for _, run := range c.Runs {
+		switch run.Origin {
+		case Adaptive:
+			return nil, nil
+		case Initial:
+			made++
+		default:
+			size--
+		}
+	}
+	if made >= size {
+		return nil, nil
+	}
+	type key struct{ size int }
+	points := Memo[[][]float64](c.State, key{size})
+	if *points == nil {
+		unit, err := design.MaximinLHS(ctx, design.Request{N: size, Dim: c.Space.Dim(), Seed: c.Seed, Effort: 0.02})
+		if err != nil {
+			return nil, err
+		}
+		for _, u := range unit {
+			*points = append(*points, c.Space.FromDesign(u, c.spread))
+		}
+	}
+	return (*points)[made:], nil
+}
+
+// sameness is the squared distance, in model coordinates, within which two runs are one.
+const sameness = 1e-18
+
+func (c *chooser) fresh(x []float64) bool {
+	return c.Stochastic || c.gap(c.Space.ToModel(nil, x)) > sameness
+}
+
+func (c *chooser) viable(x []float64) bool {
+	return c.failures.Chances([][]float64{c.Space.ToModel(nil, x)})[0] < 0.9
+}
+
+// gap is the squared distance to the nearest point taken.
+func (c *chooser) gap(m []float64) float64 {
+	nearest := math.Inf(1)
+	for _, other := range c.taken {
+		sum := 0.0
+		for k, v := range other {
+			sum += (v - m[k]) * (v - m[k])
+		}
+		nearest = min(nearest, sum)
+	}
+	return nearest
+}
+
+// farthest returns a point far from all those taken and from failures, or nil if none is left.
+func (c *chooser) farthest() []float64 {
+	const tries = 1024
+	var options, points [][]float64
+	if count := c.Space.Count(); count <= float64(tries+2*len(c.taken)) {
+		for i := range int(count) {
+			options = append(options, c.Space.Point(i))
+		}
+	} else {
+		for _, u := range qmc.LatinHypercube(tries, c.Space.Dim(), rng.New(c.Seed, "fill", len(c.taken))) {
+			options = append(options, c.Space.FromDesign(u, c.spread))
+		}
+	}
+	for _, x := range options {
+		points = append(points, c.Space.ToModel(nil, x))
+	}
+	var best []float64
+	bestScore := math.Inf(-1)
+	for i, penalty := range c.failures.penalties(points) {
+		if gap := c.gap(points[i]); gap > sameness && math.Log(gap)+penalty > bestScore {
+			best, bestScore = options[i], math.Log(gap)+penalty
+		}
+	}
+	if best == nil && c.Stochastic {
+		return options[len(c.taken)%len(options)]
+	}
+	return best
+}

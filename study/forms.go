@@ -1,0 +1,159 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"example.com/sonde/internal/parallel"
+	"example.com/sonde/kriging"
+)
+
+// A form is a fitted kind of model. Its score is the log density of the outputs
+// in their own units, less a price for each part beyond the plainest.
+type form struct {
+	model *kriging.Model
+	warp  Warp
+	score float64
+	err   error
+}
+
+const (
+	warpPrice  = 3
+	noisePrice = 2
+)
+
+type fitter struct {
+	ctx        context.Context
+	scale      []float64
+	stochastic bool
+}
+
+func (s *State) fitter(ctx context.Context) fitter {
+	return fitter{ctx, slices.Repeat([]float64{1}, s.Space.ModelDim()), s.Stochastic}
+}
+
+func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
+	y, score := warp.apply(d.y)
+	options.Scale, options.PlugIn = f.scale, true
+	options.Estimator = kriging.Restricted
+	model, err := kriging.Fit(f.ctx, d.x, y, options)
+	if err != nil {
+		return form{score: math.Inf(-1), err: err}
+	}
+	if warp != (Warp{}) {
+		score -= warpPrice
+	}
+	if model.Noise() > 0 {
+		score -= noisePrice
+	}
+	if model.Trend() == kriging.Linear {
+		score -= float64(model.Dim())
+	}
+	return form{model: model, warp: warp, score: score + min(model.LogLikelihood(), math.MaxFloat32)}
+}
+
+func (f fitter) fresh(d data, warp Warp, kernel kriging.Kernel, trend kriging.Trend, noisy bool) form {
+	options := kriging.Options{Kernels: []kriging.Kernel{kernel}, Trends: []kriging.Trend{trend}, Noise: kriging.NoNoise, Starts: 1}
+	if noisy || f.stochastic {
+		options.Noise = kriging.EstimateNoise
+	}
+	return f.fit(d, warp, options)
+}
+
+func (f fitter) refit(d data, old form, warp Warp) form {
+	return f.fit(d, warp, kriging.Options{Warm: old.model})
+}
+
+// rewarp changes the warp and holds the kernel's ranges, which takes no search for them.
+func (f fitter) rewarp(d data, old form, warp Warp) form {
+	options := kriging.Options{Warm: old.model}
+	for _, r := range old.model.Ranges() {
+		options.Ranges = append(options.Ranges, kriging.Fixed(min(r, 1e4)))
+	}
+	return f.fit(d, warp, options)
+}
+
+// all runs the fits in parallel and ranks them.
+func (f fitter) all(fits ...func() form) ([]form, error) {
+	forms := make([]form, len(fits))
+	parallel.For(len(fits), func(i int) { forms[i] = fits[i]() })
+	return f.ranked(forms)
+}
+
+// ranked returns the forms that could be fitted, best first.
+func (f fitter) ranked(forms []form) ([]form, error) {
+	slices.SortStableFunc(forms, func(a, b form) int { return cmp.Compare(b.score, a.score) })
+	if err := cmp.Or(f.ctx.Err(), forms[0].err); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(forms, func(f form) bool { return f.err != nil }), nil
+}
+
+// compare chooses the warp with the two smoothest kernels, then fits each kind
+// of model under it.
+func (f fitter) compare(d data) ([]form, error) {
+	with := func(warp Warp, kernel kriging.Kernel, trend kriging.Trend, noisy bool) func() form {
+		return func() form { return f.fresh(d, warp, kernel, trend, noisy) }
+	}
+	smooth := func(warp Warp) ([]form, error) {
+		return f.all(with(warp, kriging.Gaussian, kriging.Constant, false), with(warp, kriging.Matern52, kriging.Constant, false))
+	}
+	forms, err := smooth(Warp{})
+	if err != nil {
+		return nil, err
+	}
+	sides, _ := f.all(func() form { return f.bestWarp(d, forms[0], 1) }, func() form { return f.bestWarp(d, forms[0], -1) })
+	if len(sides) > 0 && sides[0].warp != (Warp{}) && sides[0].score > forms[0].score-warpPrice {
+		warped, err := smooth(sides[0].warp)
+		if err != nil {
+			return nil, err
+		}
+		warp := f.bestWarp(d, warped[0], warped[0].warp.side).warp
+		var refits []func() form
+		for _, old := range warped {
+			refits = append(refits, func() form { return f.refit(d, old, warp) })
+		}
+		if warped, err = f.all(refits...); err == nil && warped[0].score > forms[0].score {
+			forms = warped
+		}
+	}
+	warp, kernel := forms[0].warp, forms[0].model.Kernel()
+	fits := []func() form{with(warp, kriging.Matern32, kriging.Constant, false), with(warp, kriging.Matern52Product, kriging.Constant, false)}
+	if len(d.y) > 2*len(f.scale)+4 {
+		fits = append(fits, with(warp, kernel, kriging.Linear, false))
+	}
+	if !f.stochastic {
+		fits = append(fits, with(warp, kriging.Gaussian, kriging.Constant, true))
+	}
+	others, _ := f.all(fits...)
+	return f.ranked(append(forms, others...))
+}
+
+// bestWarp searches for the pole on one side: on a coarse grid, then around its best.
+func (f fitter) bestWarp(d data, old form, side float64) form {
+	edge, narrowest, widest, ok := warpRange(d.y, side)
+	if !ok {
+		return old
+	}
+	low, high := math.Log(narrowest), math.Log(widest)
+	best, at, step := form{score: math.Inf(-1), warp: old.warp, model: old.model}, high, (high-low)/4
+	try := func(logGap float64) {
+		if logGap >= low-1e-9 && logGap <= high+1e-9 {
+			if trial := f.rewarp(d, old, Warp{side, edge, math.Exp(logGap)}); trial.score > best.score {
+				best, at = trial, logGap
+			}
+		}
+	}
+	for i := range 5 {
+		try(low + float64(i)*step)
+	}
+	for step /= 2; step > 0.03 && old.warp.side != 0 || step > 0.5; step /= 2 {
+		centre := at
+		if try(centre - step); at == centre {
+			try(centre + step)
+		}
+	}
+	return best
+}
