@@ -59,14 +59,6 @@ func Run(ctx context.Context, file *studyfile.Study, options Options) (study.Ans
 	return d.study.Assess(ctx)
 }
 
-// newRunner returns nil for a study that has no simulator.
-func newRunner(file *studyfile.Study, root string) (runner.Runner, error) {
-	if file.Simulator == nil {
-		return nil, nil
-	}
-	return runner.NewLocal(root, file.Simulator.Timeout)
-}
-
 func (d *driver) load(ctx context.Context) (err error) {
 	if !d.state.has(studyfile.StoreName) && d.state.has(runsFolder) {
 		return InputError{fmt.Errorf("%s has a folder %q but no %s: move that folder away, or choose another --dir", d.state, runsFolder, studyfile.StoreName)}

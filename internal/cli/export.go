@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"math"
 	"slices"
 
@@ -27,12 +29,12 @@ func newExport() *cobra.Command {
 		if snapshot.Edited() != nil {
 			printWarnings(cmd, []string{"the simulator has been edited; these are the runs of the earlier one"})
 		}
-		return writeExport(cmd, snapshot)
+		return writeExport(cmd.Context(), cmd.OutOrStdout(), snapshot)
 	}
 	return cmd
 }
 
-func writeExport(cmd *cobra.Command, snapshot *campaign.Snapshot) error {
+func writeExport(ctx context.Context, out io.Writer, snapshot *campaign.Snapshot) error {
 	header := table.Export{Others: []string{"seed", "reason"}}
 	var varying, derived []int
 	for i, input := range snapshot.Inputs {
@@ -45,7 +47,7 @@ func writeExport(cmd *cobra.Command, snapshot *campaign.Snapshot) error {
 	for _, output := range snapshot.Outputs {
 		header.Outputs = append(header.Outputs, output.Name)
 	}
-	w := table.NewExportWriter(cmd.OutOrStdout(), header)
+	w := table.NewExportWriter(out, header)
 	order := slices.Concat(varying, derived)
 	for _, run := range snapshot.Records {
 		w.Number(float64(run.ID))
@@ -66,7 +68,7 @@ func writeExport(cmd *cobra.Command, snapshot *campaign.Snapshot) error {
 		}
 		w.Number(float64(run.Seed))
 		w.Text(run.Reason)
-		if err := cmp.Or(w.EndRow(), cmd.Context().Err()); err != nil {
+		if err := cmp.Or(w.EndRow(), ctx.Err()); err != nil {
 			return err
 		}
 	}

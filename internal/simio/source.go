@@ -104,8 +104,8 @@ type Pattern struct {
 	Files []string
 }
 
-// find returns the line of the first match.
-func (f *Folder) find(p *Pattern) (line string, found bool, err error) {
+// Find returns the line of the first match.
+func (f *Folder) Find(p *Pattern) (line string, found bool, err error) {
 	for _, name := range p.Files {
 		text, err := f.text(name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -124,14 +124,14 @@ func (f *Folder) find(p *Pattern) (line string, found bool, err error) {
 // Judge returns why a run has failed, by its patterns. Either may be nil.
 func (f *Folder) Judge(success, failure *Pattern) error {
 	if failure != nil {
-		if line, found, err := f.find(failure); err != nil {
+		if line, found, err := f.Find(failure); err != nil {
 			return err
 		} else if found {
 			return fmt.Errorf("the failure pattern matches %s", Excerpt(line))
 		}
 	}
 	if success != nil {
-		if _, found, err := f.find(success); err != nil {
+		if _, found, err := f.Find(success); err != nil {
 			return err
 		} else if !found {
 			return fmt.Errorf("the success pattern matches nothing in %s", strings.Join(success.Files, " or "))

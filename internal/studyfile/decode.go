@@ -87,6 +87,12 @@ func (n node) into(target reflect.Value, choices []string) error {
 		text, err := n.word(choices)
 		target.SetString(text)
 		return err
+	case reflect.Bool:
+		truth, ok := n.value.(bool)
+		if !ok {
+			return n.wrongType("true or false")
+		}
+		target.SetBool(truth)
 	case reflect.Float64:
 		number, err := n.number()
 		target.SetFloat(number)

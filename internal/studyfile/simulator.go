@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,6 +42,7 @@ type simulatorKeys struct {
 	Success   *patternKeys `key:"success" doc:"text without which a run has failed"`
 	Failure   *patternKeys `key:"failure" doc:"text with which a run has failed"`
 	Timeout   duration     `key:"timeout" doc:"how long a run may take, such as \"10m\""`
+	runKeys
 }
 
 type patternKeys struct {
@@ -69,7 +71,14 @@ func (s *Study) readSimulator(n node) error {
 		return nil
 	}
 	var keys simulatorKeys
+	if names, _ := n.names(); slices.Equal(names, []string{"stochastic"}) {
+		// The user makes the runs, and only says what they are like.
+		return n.child("stochastic").into(reflect.ValueOf(&s.Stochastic).Elem(), nil)
+	}
 	if err := n.decode(&keys); err != nil {
+		return err
+	}
+	if err := s.readRunKeys(n, keys.runKeys); err != nil {
 		return err
 	}
 	sim := &Simulator{Timeout: time.Duration(keys.Timeout), definitions: map[string]string{"the command": fmt.Sprintf("%q", keys.Command)}}
@@ -118,8 +127,11 @@ func (sim *Simulator) readPattern(n node, key string, keys *patternKeys) (*simio
 	if keys == nil {
 		return nil, nil
 	}
-	n = n.child(key)
-	sim.definitions["the "+key+" pattern"] = canonical(n.value)
+	sim.definitions["the "+key+" pattern"] = canonical(n.child(key).value)
+	return keys.compile(n.child(key))
+}
+
+func (keys *patternKeys) compile(n node) (*simio.Pattern, error) {
 	files := []string{runner.StdoutFile, runner.StderrFile}
 	if keys.File != "" {
 		files = []string{string(keys.File)}

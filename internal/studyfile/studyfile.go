@@ -19,7 +19,7 @@ import (
 
 // The limits of a study.
 const (
-	MaxBudget   = 100_000_000
+	MaxBudget   = 10_000_000
 	MaxParallel = 4096
 	maxBytes    = 4 << 20
 	// maxNames bounds the inputs, constant and computed ones included, and the outputs.
@@ -45,7 +45,11 @@ type Study struct {
 	Outputs []Output
 	// Simulator is nil if every output is a formula.
 	Simulator *Simulator
-	Goal      study.Goal
+	// Stochastic says that the outputs differ between runs at one point.
+	Stochastic bool
+	Retry      Retry
+	Keep       Keep
+	Goal       study.Goal
 	// Warnings point to what is allowed but seldom meant.
 	Warnings []string
 }
@@ -133,7 +137,7 @@ func within(n, low, high int) error {
 func (s *Study) Config(budget int, seed uint64) study.Config {
 	// A smaller budget makes the first runs of the whole study.
 	initial := cmp.Or(s.Initial, study.DefaultInitial(s.Space, max(budget, s.Budget)))
-	return study.Config{Space: s.Space, Outputs: s.OutputNames(), Goal: s.Goal, Budget: budget, Initial: initial, Seed: seed}
+	return study.Config{Space: s.Space, Outputs: s.OutputNames(), Goal: s.Goal, Budget: budget, Initial: initial, Seed: seed, Stochastic: s.Stochastic}
 }
 
 // entries returns the keys of [inputs] or [outputs], once they are fit for placeholders, formulas and exports.
