@@ -119,10 +119,14 @@ func (j *job) scatter(purpose string, index, n int) ([][]float64, error) {
 // probes is scatter with many of the points moved to the faces, edges and
 // corners of the box, where the extremes of most criteria lie.
 func (j *job) probes(purpose string, index, n int) ([][]float64, error) {
+	return j.draw(j.probeSource(purpose, index), n)
+}
+
+func (j *job) probeSource(purpose string, index int) source {
 	stretches := [...]float64{1, 1.2, 1, 2, 1.2, 1, 8}
-	return j.draw(j.mapped(j.sobol(purpose, index), func(i int, u float64) float64 {
+	return j.mapped(j.sobol(purpose, index), func(i int, u float64) float64 {
 		return 0.5 + (u-0.5)*stretches[i%len(stretches)]
-	}), n)
+	})
 }
 
 // mapped changes each coordinate of a source's i-th point, and snaps it.

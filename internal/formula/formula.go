@@ -4,6 +4,7 @@
 package formula
 
 import (
+	"math"
 	"slices"
 	"sync"
 )
@@ -105,6 +106,23 @@ func (f *Formula) Gradient(x, grad []float64) float64 {
 		}
 	}
 	return values[f.result]
+}
+
+// ParameterGradient takes the last variables for parameters with the given
+// values. It returns their derivatives as a function of the other variables,
+// all NaN where the formula is undefined.
+func (f *Formula) ParameterGradient(values []float64) func(x, grad []float64) {
+	return func(x, grad []float64) {
+		var pointBuffer, slopeBuffer [shortFormula]float64
+		point := append(append(pointBuffer[:0], x...), values...)
+		slopes := append(slopeBuffer[:0], point...)
+		undefined := math.IsNaN(f.Gradient(point, slopes))
+		for k := range grad {
+			if grad[k] = slopes[len(x)+k]; undefined {
+				grad[k] = math.NaN()
+			}
+		}
+	}
 }
 
 // EvalPoints writes to dst the value at each point.
