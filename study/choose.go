@@ -38,6 +38,8 @@ type Plan struct {
 	// Criteria build, from the finished runs, the criteria that take turns to
 	// choose. A nil Criterion passes its turn to space filling.
 	Criteria []func() (Criterion, error)
+	// Allowed, if set, tells from its physical values whether a run may be made.
+	Allowed func(x []float64) bool
 }
 
 // Choose proposes up to n runs: first an optimised Latin hypercube, then the
@@ -85,6 +87,7 @@ type chooser struct {
 	*State
 	spread, step float64
 	failures     *Failures
+	allowed      func(x []float64) bool
 	// taken holds the model coordinates of every run and proposal, and underWay
 	// those of the ones that have not finished.
 	taken, underWay [][]float64
@@ -92,7 +95,10 @@ type chooser struct {
 }
 
 func newChooser(ctx context.Context, s *State, plan Plan) (c *chooser, err error) {
-	c = &chooser{State: s, spread: max(plan.Spread, 1), step: cmp.Or(plan.Step, 0.05)}
+	c = &chooser{State: s, spread: max(plan.Spread, 1), step: cmp.Or(plan.Step, 0.05), allowed: plan.Allowed}
+	if c.allowed == nil {
+		c.allowed = func([]float64) bool { return true }
+	}
 	for _, run := range s.Runs {
 		m := s.Space.ToModel(nil, run.Inputs)
 		if c.taken = append(c.taken, m); run.Status == Pending {
@@ -169,7 +175,7 @@ func (c *chooser) fresh(x []float64) bool {
 }
 
 func (c *chooser) viable(x []float64) bool {
-	return c.failures.Chances([][]float64{c.Space.ToModel(nil, x)})[0] < 0.9
+	return c.allowed(x) && c.failures.Chances([][]float64{c.Space.ToModel(nil, x)})[0] < 0.9
 }
 
 // gap is the squared distance to the nearest point taken.
@@ -198,6 +204,7 @@ func (c *chooser) farthest() []float64 {
 			options = append(options, c.Space.FromDesign(u, c.spread))
 		}
 	}
+	options = slices.DeleteFunc(options, func(x []float64) bool { return !c.allowed(x) })
 	for _, x := range options {
 		points = append(points, c.Space.ToModel(nil, x))
 	}
@@ -208,7 +215,7 @@ func (c *chooser) farthest() []float64 {
 			best, bestScore = options[i], math.Log(gap)+penalty
 		}
 	}
-	if best == nil && c.Stochastic {
+	if best == nil && c.Stochastic && len(options) > 0 {
 		return options[len(c.taken)%len(options)]
 	}
 	return best

@@ -39,6 +39,9 @@ func (c *chooser) maximize(criterion Criterion) []float64 {
 	if len(field) == 0 {
 		return nil
 	}
+	if smooth, ok := criterion.(Smooth); ok {
+		return c.ascend(field, criterion.Score, smooth)
+	}
 	random := rng.New(c.Seed, "search", len(c.taken))
 	d := float64(c.Space.ModelDim())
 	step := c.step * math.Pow(float64(len(c.taken)), -1/d)
@@ -73,7 +76,7 @@ func (c *chooser) try(points [][]float64, score scorer) []trial {
 	}
 	penalties := c.failures.penalties(snapped)
 	for i, value := range score(snapped) {
-		if math.IsNaN(value) || !c.Stochastic && c.gap(snapped[i]) <= sameness {
+		if math.IsNaN(value) || !c.allowed(trials[i].x) || !c.Stochastic && c.gap(snapped[i]) <= sameness {
 			value = math.Inf(-1)
 		}
 		trials[i].m, trials[i].score = snapped[i], value+penalties[i]
