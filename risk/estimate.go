@@ -62,11 +62,18 @@ type Estimate struct {
 	Below *float64 `json:"below,omitempty"`
 	Value float64  `json:"value"`
 	// Low and High are infinite where no bound exists.
-	Low        float64  `json:"low"`
-	High       float64  `json:"high"`
-	Confidence float64  `json:"confidence"`
-	Method     string   `json:"method,omitempty"`
-	Warnings   []string `json:"warnings,omitempty"`
+	Low        float64 `json:"low"`
+	High       float64 `json:"high"`
+	Confidence float64 `json:"confidence"`
+	// Achieved is the chance that an exact interval covers, where ranks cannot give Confidence itself.
+	Achieved float64 `json:"achieved,omitempty"`
+	// Wilks is the one-sided bound of a sample's quantile, on the side of its tail.
+	Wilks *Wilks `json:"wilks,omitempty"`
+	// TailIndex is the a of a tail that thins like x⁻ᵃ: the variance is finite if a > 2,
+	// and the mean if a > 1. It is 0 for a tail lighter than any power, or too short to tell.
+	TailIndex float64  `json:"tail_index,omitempty"`
+	Method    string   `json:"method,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
 	// Alternative is what the other estimator gives, where there are two.
 	Alternative *Alternative `json:"alternative,omitempty"`
 }
@@ -75,6 +82,16 @@ type Estimate struct {
 type Alternative struct {
 	Method string  `json:"method"`
 	Value  float64 `json:"value"`
+}
+
+// Wilks is a value of the sample that lies beyond the quantile with the estimate's confidence.
+type Wilks struct {
+	// Value is nil if the sample is too small.
+	Value *float64 `json:"value"`
+	// Rank counts from the smallest value, which is 1.
+	Rank int `json:"rank,omitempty"`
+	// Needs is the size of the smallest sample that has such a bound.
+	Needs int `json:"needs"`
 }
 
 // MarshalJSON writes null for a value or bound that does not exist.

@@ -1,0 +1,235 @@
+package risk
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/sonde/internal/parallel"
+)
+
+var (
+	errEmpty     = errors.New("the sample has no values")
+	errNotFinite = errors.New("the sample has a value that is not a finite number")
+)
+
+func checkValues(values []float64) error {
+	if len(values) == 0 {
+		return errEmpty
+	}
+	if i := slices.IndexFunc(values, func(x float64) bool { return x-x != 0 }); i >= 0 {
+		return fmt.Errorf("%w: %v at index %d", errNotFinite, values[i], i)
+	}
+	return nil
+}
+
+// Measure estimates the tail measures of the law that values were drawn from
+// independently. It reads them once and leaves them as they are.
+//
+// If a tail leaves a generator's domain, the error wraps ErrDomain and the
+// estimates are still returned, with NaN for that measure.
+func Measure(values []float64, options Options) ([]Estimate, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	if len(values) == 0 {
+		return nil, errEmpty
+	}
+	cuts := options.cuts(len(values))
+	tails := map[Tail]*extremes{}
+	for tail, depths := range neededDepths(cuts) {
+		kept, err := gather(values, tail, depths[len(depths)-1]+1)
+		if err != nil {
+			return nil, err
+		}
+		tails[tail] = kept
+	}
+	return exactEstimates(tails, cuts, options.generators())
+}
+
+// Quantile returns the value of rank ⌈n·level⌉ among n values.
+func Quantile(values []float64, level float64) (float64, error) {
+	c, r, err := rankOne(values, level, "")
+	if err != nil {
+		return 0, err
+	}
+	return r.sign * r.byDepth[c.quantile], nil
+}
+
+// Superquantile returns the mean of the values in the tail that a level cuts off.
+// A value that the cut falls on counts in part.
+func Superquantile(values []float64, level float64, tail Tail) (float64, error) {
+	return Classical.Superquantile(values, level, tail)
+}
+
+// Superquantile returns the Bregman mean of the tail. Only its values need be in the domain.
+func (g Generator) Superquantile(values []float64, level float64, tail Tail) (float64, error) {
+	if err := g.Check(); err != nil {
+		return 0, err
+	}
+	c, r, err := rankOne(values, level, tail)
+	if err != nil {
+		return 0, err
+	}
+	t, err := r.sum(g, c)
+	if err != nil {
+		return 0, err
+	}
+	return r.sign * t.mean(t.edge, r.byDepth[0], t.excess, c.mass), nil
+}
+
+func rankOne(values []float64, level float64, tail Tail) (cut, *ranked, error) {
+	if err := (Options{Levels: []float64{level}, Tail: tail}).Check(); err != nil {
+		return cut{}, nil, err
+	}
+	if len(values) == 0 {
+		return cut{}, nil, errEmpty
+	}
+	c := plainCut(len(values), level, tail)
+	kept, err := gather(values, c.tail, c.edge+1)
+	if err != nil {
+		return c, nil, err
+	}
+	return c, kept.rank(slices.Sorted(slices.Values(append(c.depths(), 0))), 0), nil
+}
+
+func (o Options) cuts(n int) []cut {
+	cuts := make([]cut, len(o.Levels))
+	for i, level := range o.Levels {
+		cuts[i] = o.cut(n, level)
+	}
+	return cuts
+}
+
+// neededDepths lists in rising order, for each tail in use, the depths at which values are needed.
+func neededDepths(cuts []cut) map[Tail][]int {
+	needed := map[Tail][]int{}
+	for _, c := range cuts {
+		needed[c.tail] = append(append(needed[c.tail], indexDepth(c.n)), c.depths()...)
+	}
+	for _, depths := range needed {
+		slices.Sort(depths)
+	}
+	return needed
+}
+
+// gather returns at least the keep most extreme values, in one pass unless its guess of a floor fails.
+func gather(values []float64, tail Tail, keep int) (*extremes, error) {
+	const chunk = 1 << 17
+	all := newExtremes(tail)
+	for _, floor := range []float64{guessFloor(values, all.sign, keep), all.floor} {
+		parts, finite := make([]extremes, (len(values)+chunk-1)/chunk), make([]bool, (len(values)+chunk-1)/chunk)
+		parallel.Chunks(len(values), chunk, func(lo, hi int) {
+			part := extremes{sign: all.sign, floor: floor, above: make([]float64, 0, min(hi-lo, 64+(hi-lo)*keep/len(values)*3/2))}
+			finite[lo/chunk] = part.add(values[lo:hi])
+			parts[lo/chunk] = part
+		})
+		if slices.Contains(finite, false) {
+			return nil, checkValues(values)
+		}
+		above, ties := make([][]float64, len(parts)), 0
+		for i, part := range parts {
+			above[i], ties = part.above, ties+part.ties
+		}
+		if all.floor, all.above, all.ties = floor, slices.Concat(above...), ties; all.count() >= keep {
+			break
+		}
+	}
+	return &all, nil
+}
+
+// ranked is extremes with a copy in which some depths are in place.
+type ranked struct {
+	*extremes
+	byDepth []float64
+	// top are the values that the tail index looks at, in descending order.
+	top     []float64
+	scratch []float64
+}
+
+// rank places the rising depths, all below the count, and sorts the values down to the one called sorted.
+func (e *extremes) rank(depths []int, sorted int) *ranked {
+	r := &ranked{extremes: e, byDepth: make([]float64, max(len(e.above), depths[len(depths)-1]+1))}
+	for i := copy(r.byDepth, e.above); i < len(r.byDepth); i++ {
+		r.byDepth[i] = e.floor
+	}
+	placeDepths(r.byDepth, 0, depths)
+	r.top = r.byDepth[:sorted+1]
+	sortDescending(r.top)
+	return r
+}
+
+func (r *ranked) at(depth int) (least, most float64) { return r.byDepth[depth], r.byDepth[depth] }
+
+// A tailSum is the excess of a tail over its edge, on a generator's scale.
+type tailSum struct {
+	scale
+	edge   float64
+	excess excess
+}
+
+func (r *ranked) sum(g Generator, c cut) (tailSum, error) {
+	edge, extreme := r.byDepth[c.edge], r.byDepth[0]
+	if float64(c.edge) == c.mass && !g.Contains(r.sign*edge) {
+		edge = r.byDepth[c.edge-1] // the other one has no weight
+	}
+	if err := g.checkDomain(r.sign*edge, r.sign*extreme); err != nil {
+		return tailSum{}, fmt.Errorf("at level %v %w", c.level, err)
+	}
+	if r.scratch == nil {
+		r.scratch = make([]float64, len(r.above))
+	}
+	s := g.onTail(r.sign, edge, extreme)
+	return tailSum{s, edge, s.excess(keepAbove(r.scratch, r.above, edge), edge, extreme)}, nil
+}
+
+// exactEstimates needs the extremes to reach every needed depth.
+func exactEstimates(tails map[Tail]*extremes, cuts []cut, generators []Generator) (estimates []Estimate, err error) {
+	ranks, shapes := map[Tail]*ranked{}, map[Tail][]float64{}
+	for tail, depths := range neededDepths(cuts) {
+		ranks[tail] = tails[tail].rank(depths, indexDepth(cuts[0].n))
+		for _, g := range generators {
+			shapes[tail] = append(shapes[tail], g.shape(tail.sign(), ranks[tail].top))
+		}
+	}
+	for _, c := range cuts {
+		r := ranks[c.tail]
+		quantile := c.quantileBounds(r.byDepth[c.quantile], r.at)
+		estimates = append(estimates, c.quantileEstimate("order statistics", quantile, r.at))
+		for i, g := range generators {
+			b, outside := r.superquantile(g, c)
+			if outside != nil {
+				estimates, err = append(estimates, c.undefined(g, outside)), cmp.Or(err, outside)
+				continue
+			}
+			m := tailMean{g, b, quantile, shapes[c.tail][i], r.byDepth[c.edge] == r.byDepth[0]}
+			estimates = append(estimates, c.superquantileEstimate("empirical, Hall's interval", m))
+		}
+	}
+	return estimates, err
+}
+
+func (r *ranked) superquantile(g Generator, c cut) (bounds, error) {
+	t, err := r.sum(g, c)
+	if err != nil {
+		return bounds{}, err
+	}
+	bound := func(t tailSum, c cut, probability float64) float64 {
+		return t.inverse(t.centre(t.edge, t.excess, c.mass) + t.excess.hall(c.n, c.mass, probability))
+	}
+	b := bounds{math.Inf(-1), t.mean(t.edge, r.byDepth[0], t.excess, c.mass), math.Inf(1)}
+	if c.farMiss > 0 {
+		b.far = bound(t, c, 1-c.farMiss)
+	}
+	all := c.withFailed()
+	if c.nearMiss == 0 || !c.exists(all.edge) || !g.Contains(r.sign*r.byDepth[all.edge]) {
+		return b, nil
+	}
+	if c.failed > 0 {
+		t, err = r.sum(g, all)
+	}
+	b.near = bound(t, all, c.nearMiss)
+	return b, err
+}

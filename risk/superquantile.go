@@ -1,0 +1,160 @@
+package risk
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/special"
+)
+
+// A scale is a generator's h and its inverse, for signed values.
+type scale struct{ h, inverse func(float64) float64 }
+
+// onTail returns a scale that suits the signed values from edge to extreme.
+func (g Generator) onTail(sign, edge, extreme float64) scale {
+	if sign > 0 {
+		h, inverse := g.About(edge, extreme)
+		return scale{h, inverse}
+	}
+	h, inverse := g.About(-extreme, -edge)
+	return scale{func(z float64) float64 { return -h(-z) }, func(t float64) float64 { return -inverse(-t) }}
+}
+
+// excess holds the sums of the first three powers of (h(value) − h(edge))₊ / unit.
+type excess struct{ unit, sum, squares, cubes float64 }
+
+func (e *excess) add(x float64) {
+	e.sum += x
+	e.squares += x * x
+	e.cubes += x * x * x
+}
+
+// excess sums over values that lie from edge to extreme.
+func (s scale) excess(values []float64, edge, extreme float64) excess {
+	const chunk = 1 << 14
+	base := s.h(edge)
+	// A power of two keeps the cubes in range and rounds nothing.
+	_, exponent := math.Frexp(s.h(extreme) - base)
+	exponent = max(exponent-1, -1000)
+	perUnit, parts := math.Ldexp(1, -exponent), make([]excess, len(values)/chunk+1)
+	parallel.Chunks(len(values), chunk, func(lo, hi int) {
+		var part excess
+		for _, z := range values[lo:hi] {
+			part.add((s.h(z) - base) * perUnit)
+		}
+		parts[lo/chunk] = part
+	})
+	total := excess{unit: math.Ldexp(1, exponent)}
+	for _, part := range parts {
+		total.sum, total.squares, total.cubes = total.sum+part.sum, total.squares+part.squares, total.cubes+part.cubes
+	}
+	return total
+}
+
+// centre is the mean of h over a tail of the given mass.
+func (s scale) centre(edge float64, e excess, mass float64) float64 {
+	return s.h(edge) + e.sum/mass*e.unit
+}
+
+// mean is the Bregman mean of that tail, which rounding cannot take outside its values.
+func (s scale) mean(edge, extreme float64, e excess, mass float64) float64 {
+	return min(extreme, max(edge, s.inverse(s.centre(edge, e, mass))))
+}
+
+// hall returns how far the mean of h over the tail of n values must be moved to
+// give a bound that the truth is under with the given probability. Hall's
+// transformation removes the skewness from the Studentised mean.
+func (e excess) hall(n int, mass, probability float64) float64 {
+	count := float64(n)
+	mean := e.sum / count
+	second := e.squares/count - mean*mean
+	if second <= 0 || n < 2 {
+		return 0
+	}
+	third := e.cubes/count - 3*mean*second - mean*mean*mean
+	kappa := third / (second * math.Sqrt(second*count))
+	u := -special.NormalQuantile(probability) - kappa/6
+	// (3/κ)(∛(1 + κu) − 1), in a form that holds at κ = 0.
+	root := math.Cbrt(1 + kappa*u)
+	return -3 * u / (root*root + root + 1) * math.Sqrt(second/(count-1)) * count / mass * e.unit
+}
+
+// trustedMass is the number of tail values from which Hall's interval keeps its confidence.
+const trustedMass = 20
+
+// A tailMean is what an estimator has found of one superquantile.
+type tailMean struct {
+	Generator
+	// bounds are Hall's, and quantile those of the quantile at the same level.
+	bounds, quantile bounds
+	// shape is that of the tail of h, or NaN.
+	shape float64
+	// flat says that the tail's values are all equal.
+	flat bool
+}
+
+// superquantileEstimate withdraws the bounds that the sample does not support, and says why.
+func (c cut) superquantileEstimate(method string, m tailMean) Estimate {
+	b, warnings := m.bounds, c.missingBounds()
+	// A bound outside the range of h comes back as NaN, or on the wrong side.
+	if !(b.far >= m.quantile.near) {
+		b.far = math.Inf(1)
+	}
+	if math.IsNaN(b.near) || b.near > b.far || m.flat {
+		b.near = math.Inf(-1)
+	}
+	// A superquantile lies beyond its quantile.
+	b.near, b.far = max(b.near, m.quantile.near), max(b.far, m.quantile.far)
+	if !c.exists(c.near) {
+		b.near = math.Inf(-1)
+	}
+	var reason string
+	switch {
+	case !c.exists(c.far):
+	case c.failed > 0:
+		reason = c.failedWarning(c.tail)
+	case m.shape >= 0.5:
+		reason = c.heavyWarning(m)
+	case math.IsInf(b.far, 1):
+		reason = fmt.Sprintf("no %s bound: the tail has too few values for this measure", c.tail)
+	}
+	switch {
+	case reason != "":
+		b.far, warnings = math.Inf(1), append(warnings, reason)
+	case len(warnings) > 0:
+	case m.flat:
+		warnings = append(warnings, "the tail's values are all equal; the interval cannot allow for rarer ones that were not drawn")
+	case c.mass < trustedMass:
+		warnings = append(warnings, fmt.Sprintf("the tail has only %.3g values, so the interval is rough; it takes %.0f values in all to have %d there",
+			c.mass, math.Ceil(trustedMass/c.tail.share(c.level)*(1-1e-9)), trustedMass))
+	}
+	e := c.estimate(m.Name, method, b)
+	if e.Warnings = slices.Compact(warnings); m.shape > 0 {
+		e.TailIndex = 1 / m.shape
+	}
+	return e
+}
+
+func (c cut) heavyWarning(m tailMean) string {
+	moment, other := "variance", "the quantile"
+	if m.shape >= 1 {
+		moment = "mean"
+	}
+	if m.Name != Geometric.Name && (c.tail == Upper && m.quantile.value > 0 || c.tail == Lower && m.Domain != nil && m.about != nil) {
+		other = "the geometric Bregman superquantile"
+	}
+	subject := "its"
+	if m.Name != Classical.Name {
+		subject = "on this measure's scale its"
+	}
+	return fmt.Sprintf("no %s bound: the tail is so heavy (index %.2g) that %s %s looks infinite; %s still has a bound", c.tail, 1/m.shape, subject, moment, other)
+}
+
+// undefined is the estimate of a superquantile that has no value.
+func (c cut) undefined(g Generator, why error) Estimate {
+	e := c.estimate(g.Name, "", bounds{math.Inf(-1), math.NaN(), math.Inf(1)})
+	e.Warnings = []string{why.Error()}
+	return e
+}
