@@ -14,6 +14,7 @@ type goalKeys interface {
 func goals() map[string]goalKeys {
 	return map[string]goalKeys{
 		// One line a goal.
+		"sample":   &sampleKeys{},
 		"quantile": &quantileKeys{},
 	}
 }
