@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// progress shows on standard error how far a computation is, once it has lasted a while.
+type progress struct {
+	out           io.Writer
+	what          string
+	terminal      bool
+	now           func() time.Time
+	started, next time.Time
+	drawn         int
+}
+
+// newProgress starts the clock of a computation, which a word such as "searching" names.
+func newProgress(cmd *cobra.Command, what string) *progress {
+	out, start := cmd.ErrOrStderr(), time.Now()
+	return &progress{
+		out: out, what: what, terminal: newRunProgress(out).width() > 0,
+		now: time.Now, started: start, next: start.Add(1500 * time.Millisecond),
+	}
+}
+
+// Show is told what share of the work is done, by one goroutine at a time.
+func (p *progress) Show(done float64) {
+	now := p.now()
+	if now.Before(p.next) {
+		return
+	}
+	line, elapsed := fmt.Sprintf("%s: %.0f%%", p.what, 100*done), now.Sub(p.started)
+	if done >= 0.02 && done < 1 {
+		line += fmt.Sprintf(", %v left", time.Duration(elapsed.Seconds()*(1-done)/done+1)*time.Second)
+	}
+	if !p.terminal {
+		// A log gets fewer lines as it grows.
+		fmt.Fprintln(p.out, line)
+		p.next = now.Add(max(2*time.Second, elapsed/5))
+		return
+	}
+	fmt.Fprintf(p.out, "\r%-*s", p.drawn, line)
+	p.drawn, p.next = max(p.drawn, len(line)), now.Add(200*time.Millisecond)
+}
+
+// Clear takes the line off a terminal.
+func (p *progress) Clear() {
+	if p.drawn > 0 {
+		fmt.Fprintf(p.out, "\r%*s\r", p.drawn, "")
+		p.drawn = 0
+	}
+}
