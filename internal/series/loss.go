@@ -1,0 +1,205 @@
+package series
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Loss says what a fit minimises.
+type Loss int
+
+const (
+	// Huber is the square, made linear for the outermost residuals.
+	Huber Loss = iota
+	// Adaptive is the convex loss that gives the least variance for the residuals' own law.
+	Adaptive
+	// AdaptiveLog is Adaptive for logarithms of sizes, of which the smallest say nothing.
+	AdaptiveLog
+)
+
+// lossRuns is how many residuals are enough to learn their law.
+const lossRuns = 2048
+
+// A score is the derivative of a convex loss. It is linear between its knots
+// and level beyond them, so no outlier has more than a bounded pull.
+type score struct {
+	knots, values []float64
+	// slope is the mean derivative over the residuals, and variance that of the score itself.
+	slope, variance float64
+	// origin is the residual about which errors of location and of scale are unrelated,
+	// or zero if that is near enough.
+	origin float64
+}
+
+func (s *score) at(z float64) float64 {
+	last := len(s.knots) - 1
+	if z <= s.knots[0] {
+		return s.values[0]
+	} else if z >= s.knots[last] {
+		return s.values[last]
+	}
+	k := 0
+	for _, knot := range s.knots[1:last] {
+		if z >= knot {
+			k++
+		}
+	}
+	return s.values[k] + (z-s.knots[k])*(s.values[k+1]-s.values[k])/(s.knots[k+1]-s.knots[k])
+}
+
+// newScore returns the score for residuals in random order that a fit with the
+// given degrees of freedom left, and writes its value for each to pulls. It
+// returns nil if they are all but equal.
+func newScore(loss Loss, z, pulls []float64, freedom float64) *score {
+	sorted := slices.Clone(z[:min(len(z), lossRuns)])
+	slices.Sort(sorted)
+	knots := scoreKnots(loss, sorted, len(z), freedom)
+	if len(knots) < 2 {
+		return nil
+	}
+	s := &score{knots: knots, values: make([]float64, len(knots))}
+	ramps := newRamps(knots, z[:min(len(z), 16*lossRuns)])
+	for k, rise := range ramps.rises(loss != Huber) {
+		s.values[k+1] = s.values[k] + rise
+	}
+	n := float64(len(z))
+	for i, residual := range z {
+		pulls[i] = s.at(residual)
+	}
+	mean := floats.Sum(pulls) / n
+	floats.AddConst(-mean, pulls)
+	floats.AddConst(-mean, s.values)
+	for k, slope := range ramps.slopes {
+		s.slope += slope * (s.values[k+1] - s.values[k])
+	}
+	squares, moment := floats.Dot(pulls, pulls), 0.0
+	if !(squares > 0 && s.slope > 0) {
+		return nil
+	}
+	s.variance = squares / max(n-freedom, n/4)
+	for i, residual := range z {
+		moment += max(knots[0], min(residual, knots[len(knots)-1])) * pulls[i] * pulls[i]
+	}
+	if spread := quantile(sorted, 0.9) - quantile(sorted, 0.1); loss == Adaptive && math.Abs(moment/squares) > 0.25*spread {
+		s.origin = moment / squares
+	}
+	return s
+}
+
+func quantile(sorted []float64, level float64) float64 {
+	return sorted[int(level*float64(len(sorted)-1)+0.5)]
+}
+
+// scoreKnots returns quantiles of the residuals. They are kept apart, in value
+// and in rank, so that the loss cannot lock on to ties or to the fit's own mark.
+func scoreKnots(loss Loss, sorted []float64, n int, freedom float64) []float64 {
+	outer := min(0.05, max(0.002, 4/float64(n)))
+	if loss == Huber {
+		outer = max(outer, 0.02)
+	}
+	low, high := quantile(sorted, outer), quantile(sorted, 1-outer)
+	if low == high {
+		low, high = sorted[0], sorted[len(sorted)-1]
+	}
+	if loss == AdaptiveLog {
+		low = max(quantile(sorted, 0.2), quantile(sorted, 0.9)-3)
+	}
+	if !(high > low) {
+		return nil
+	}
+	if loss == Huber {
+		return []float64{low, high}
+	}
+	gap := max(0.03*(quantile(sorted, 0.95)-max(low, quantile(sorted, 0.05))), 0.002*(high-low))
+	least := max(25, 2*freedom) / float64(n)
+	rank := func(z float64) float64 {
+		at, _ := slices.BinarySearch(sorted, z)
+		return float64(at) / float64(len(sorted))
+	}
+	knots := []float64{low, high}
+	for _, level := range []float64{0.01, 0.99, 0.03, 0.97, 0.08, 0.92, 0.2, 0.8, 0.35, 0.65, 0.5} {
+		knot := quantile(sorted, level)
+		at, _ := slices.BinarySearch(knots, knot)
+		if at > 0 && at < len(knots) && min(knot-knots[at-1], knots[at]-knot) >= gap &&
+			min(level-rank(knots[at-1]), rank(knots[at])-level) >= least {
+			knots = slices.Insert(knots, at, knot)
+		}
+	}
+	return knots
+}
+
+// ramps holds the moments, over n residuals, of the functions that each rise
+// from 0 to 1 between two neighbouring knots.
+type ramps struct {
+	n                              float64
+	widths, means, squares, slopes []float64
+}
+
+func newRamps(knots, z []float64) ramps {
+	count := len(knots) - 1
+	r := ramps{float64(len(z)), make([]float64, count), make([]float64, count), make([]float64, count), make([]float64, count)}
+	floats.SubTo(r.widths, knots[1:], knots[:count])
+	above := 0.0
+	for _, residual := range z {
+		k := -1
+		for _, knot := range knots[:count] {
+			if residual >= knot {
+				k++
+			}
+		}
+		if residual > knots[count] {
+			above++
+		} else if k >= 0 {
+			t := (residual - knots[k]) / r.widths[k]
+			r.means[k] += t
+			r.squares[k] += t * t
+			r.slopes[k]++
+		}
+	}
+	for k := count - 1; k >= 0; k-- {
+		inside := r.slopes[k]
+		r.means[k], r.squares[k], r.slopes[k] = (r.means[k]+above)/r.n, (r.squares[k]+above)/r.n, inside/r.n/r.widths[k]
+		above += inside
+	}
+	return r
+}
+
+// spread returns the covariance of ramp k with a sum of ramps.
+func (r ramps) spread(k int, rises []float64) (sum float64) {
+	for l, rise := range rises {
+		product := r.means[max(k, l)]
+		if l == k {
+			product = r.squares[k]
+		}
+		sum += rise * (product - r.means[k]*r.means[l])
+	}
+	return sum
+}
+
+// rises returns how far the score rises on each ramp. Adapting minimises
+// E ψ² − 2 E ψ′ over increasing ψ, which is score matching; few residuals keep
+// the result close to a straight line.
+func (r ramps) rises(adapt bool) []float64 {
+	straight, variance := slices.Clone(r.widths), 0.0
+	for k, width := range r.widths {
+		variance += width * r.spread(k, r.widths)
+	}
+	floats.Scale(floats.Dot(r.widths, r.slopes)/variance, straight)
+	if !adapt {
+		return straight
+	}
+	rises := slices.Clone(straight)
+	for range 100 {
+		for k := range rises {
+			if own := r.squares[k] - r.means[k]*r.means[k]; own > 0 {
+				rises[k] = max(0, rises[k]+(r.slopes[k]-r.spread(k, rises))/own)
+			}
+		}
+	}
+	trust := r.n / (r.n + 200)
+	floats.Scale(trust, rises)
+	floats.AddScaled(rises, 1-trust, straight)
+	return rises
+}

@@ -1,0 +1,154 @@
+package series
+
+import (
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/parallel"
+)
+
+// Points are places at which a basis can be evaluated quickly.
+type Points struct {
+	basis *Basis
+	n     int
+	// For each input and point: the interval between knots, and how far along it the point is.
+	at    [][]uint16
+	share [][]float32
+}
+
+// Locate prepares points, given as a column for each input.
+func (b *Basis) Locate(columns [][]float64) *Points {
+	p := &Points{b, len(columns[0]), make([][]uint16, len(columns)), make([][]float32, len(columns))}
+	parallel.For(len(columns), func(j int) {
+		p.at[j], p.share[j] = make([]uint16, p.n), make([]float32, p.n)
+		for i, x := range columns[j] {
+			at, share := b.axes[j].locate(x)
+			p.at[j][i], p.share[j][i] = uint16(at), float32(max(-1e9, min(share, 1e9)))
+		}
+	})
+	return p
+}
+
+// Len returns the number of points.
+func (p *Points) Len() int { return p.n }
+
+// Slice returns the points from lo up to hi.
+func (p *Points) Slice(lo, hi int) *Points {
+	s := &Points{basis: p.basis, n: hi - lo}
+	for j := range p.at {
+		s.at, s.share = append(s.at, p.at[j][lo:hi]), append(s.share, p.share[j][lo:hi])
+	}
+	return s
+}
+
+// Without returns all points but those from lo up to hi.
+func (p *Points) Without(lo, hi int) *Points {
+	s := &Points{basis: p.basis, n: p.n - (hi - lo)}
+	for j := range p.at {
+		s.at, s.share = append(s.at, Without(p.at[j], lo, hi)), append(s.share, Without(p.share[j], lo, hi))
+	}
+	return s
+}
+
+// Without returns all values but those from lo up to hi. The result may share their memory.
+func Without[T any](values []T, lo, hi int) []T {
+	if lo == 0 {
+		return values[hi:]
+	}
+	return append(values[:lo:lo], values[hi:]...)
+}
+
+// chunkSize is the number of points that are evaluated together, within the processor's cache.
+const chunkSize = 240
+
+// A chunk evaluates functions at consecutive points, and keeps those of one input.
+type chunk struct {
+	points *Points
+	lo, hi int
+	known  [][][]float64
+	used   []factor
+	spare  [][]float64
+	buffer [chunkSize]float64
+}
+
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
+// parts is the number of pieces into which work on the points is cut. It does
+// not depend on the number of cores, so neither do sums.
+func (p *Points) parts() int { return min(8, 1+p.n/16384) }
+
+// each visits the points a chunk at a time: the parts in parallel, and each part in order.
+func (p *Points) each(visit func(part int, c *chunk)) {
+	parts := p.parts()
+	parallel.For(parts, func(part int) {
+		c := chunks.Get().(*chunk)
+		defer chunks.Put(c)
+		c.points, c.known = p, make([][][]float64, len(p.at))
+		for lo, end := part*p.n/parts, (part+1)*p.n/parts; lo < end; lo += chunkSize {
+			c.lo, c.hi = lo, min(end, lo+chunkSize)
+			visit(part, c)
+			for _, f := range c.used {
+				c.spare = append(c.spare, c.known[f.axis][f.index])
+				c.known[f.axis][f.index] = nil
+			}
+			c.used = c.used[:0]
+		}
+		c.points = nil
+	})
+}
+
+// sum adds up what visit accumulates over all chunks.
+func (p *Points) sum(size int, visit func(c *chunk, sums []float64)) []float64 {
+	sums := make([]float64, p.parts()*size)
+	p.each(func(part int, c *chunk) { visit(c, sums[part*size:(part+1)*size]) })
+	for part := 1; part < p.parts(); part++ {
+		floats.Add(sums[:size], sums[part*size:(part+1)*size])
+	}
+	return sums[:size]
+}
+
+// function returns the values of a function of one input. Beyond the runs the
+// line goes on and the others stay level.
+func (c *chunk) function(f factor) []float64 {
+	a := &c.points.basis.axes[f.axis]
+	if c.known[f.axis] == nil {
+		c.known[f.axis] = make([][]float64, len(a.functions))
+	}
+	if values := c.known[f.axis][f.index]; values != nil {
+		return values
+	}
+	if len(c.spare) == 0 {
+		c.spare = append(c.spare, make([]float64, chunkSize))
+	}
+	values := c.spare[len(c.spare)-1][:c.hi-c.lo]
+	c.spare, c.used = c.spare[:len(c.spare)-1], append(c.used, f)
+	table, shares := a.functions[f.index], c.points.share[f.axis][c.lo:c.hi]
+	for i, at := range c.points.at[f.axis][c.lo:c.hi] {
+		share := float64(shares[i])
+		if share < 0 && f.index > 0 {
+			share = 0
+		} else if share > 1 && f.index > 0 {
+			share = 1
+		}
+		values[i] = table[at] + share*(table[at+1]-table[at])
+	}
+	c.known[f.axis][f.index] = values
+	return values
+}
+
+// values returns those of a feature, which last until the next call.
+func (c *chunk) values(f feature) []float64 {
+	product := c.buffer[:c.hi-c.lo]
+	if len(f) == 0 {
+		for i := range product {
+			product[i] = 1
+		}
+		return product
+	}
+	values := c.function(f[0])
+	for _, other := range f[1:] {
+		values = floats.MulTo(product, values, c.function(other))
+	}
+	return values
+}
