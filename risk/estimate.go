@@ -105,6 +105,13 @@ func (e Estimate) MarshalJSON() ([]byte, error) {
 	}{fields(e), finite(e.Value), finite(e.Low), finite(e.High)})
 }
 
+// UnmarshalJSON undoes MarshalJSON. A null value becomes NaN.
+func (e *Estimate) UnmarshalJSON(text []byte) error {
+	type fields Estimate
+	*e = Estimate{Value: math.NaN(), Low: math.Inf(-1), High: math.Inf(1)}
+	return json.Unmarshal(text, (*fields)(e))
+}
+
 func finite(x float64) *float64 {
 	if math.IsInf(x, 0) || math.IsNaN(x) {
 		return nil

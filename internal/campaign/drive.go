@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -18,34 +19,36 @@ import (
 const (
 	// commitInterval is the longest that a result waits for others to share its commit.
 	commitInterval = 100 * time.Millisecond
-	// The most independent draws that are asked for ahead of need, with and without a simulator.
-	jobsAhead, formulasAhead = 256, 1 << 15
+	// mostAhead bounds the independent draws that are asked for ahead of need.
+	mostAhead = 1 << 15
 	// allFailedSetting is set once a driver has stopped because every run failed.
 	allFailedSetting = "all failed"
 )
 
-// driver is the one writer of a study's state. A run is stored before its job
-// is submitted, and a job's folder keeps its result until that is stored.
+// driver runs a study's jobs. A run is stored before its job is submitted, and
+// a job's folder keeps its result until that is stored.
 type driver struct {
-	file     *studyfile.Study
-	state    stateDir
+	*writer
 	parallel int
-	observer Observer
 	runner   runner.Runner
-	store    *store.Store
-	history  *history
 	study    *study.Study
+	// own counts the done and failed runs that were not imported.
+	own study.Counts
 
-	// queue holds the pending runs that wait for a slot, and active those that have one.
+	// queue holds the pending runs that wait for a slot, and active those that have a job.
 	queue, active []*store.Record
-	unsaved       store.Change
+	retries
 	// unsavedIntent says that unsaved has a run of the queue.
 	unsavedIntent bool
-	saved         time.Time
-	// sated says that the goal has wanted no run since the last result.
-	sated bool
+	// spent are the folders to remove once their results are stored.
+	spent []string
+	// sated says that the goal has wanted no run since the last result, and closed that it is not asked at all.
+	sated, closed bool
 	// halt is why no more runs may start. Those under way are still collected.
 	halt error
+	// ahead is how many independent draws were last asked for, at the time asked.
+	ahead int
+	asked time.Time
 	// nextWatch is when the simulator's files are next looked at.
 	nextWatch time.Time
 }
@@ -53,42 +56,49 @@ type driver struct {
 func (d *driver) drive(ctx context.Context) error {
 	err := d.loop(ctx)
 	if ctx.Err() != nil && len(d.active) > 0 {
-		calm := context.WithoutCancel(ctx)
-		err = errors.Join(err, d.runner.Cancel(calm, jobKeys(d.active)), d.collect(calm))
+		err = errors.Join(err, d.leave(ctx))
 	}
-	if counts := d.study.Counts(); err == nil && d.halt == nil && counts.Done == 0 && counts.Failed > 0 {
+	if err = cmp.Or(err, d.halt, d.unfinished()); err == nil && d.own.Done == 0 && d.own.Failed > 0 && !d.file.ByHand() {
 		d.unsaved.Settings = map[string]string{allFailedSetting: "yes"}
 		err = d.allFailed(ctx)
 	}
-	return cmp.Or(d.save(), err, d.halt)
+	return cmp.Or(d.save(), err)
+}
+
+// leave stops the jobs of an interrupted study, unless they are of a kind that goes on without it.
+func (d *driver) leave(ctx context.Context) error {
+	if remote, ok := d.runner.(interface{ Farewell(running int) string }); ok {
+		d.observer.Note(remote.Farewell(len(d.active)))
+		return nil
+	}
+	d.halt, ctx = ctx.Err(), context.WithoutCancel(ctx)
+	return errors.Join(d.runner.Cancel(ctx, jobKeys(d.active)), d.collect(ctx))
 }
 
 func (d *driver) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := d.collect(ctx); err != nil {
-			return err
-		}
-		if err := d.fill(ctx); err != nil {
-			return err
-		}
-		if err := d.saveIfDue(); err != nil {
-			return err
+		for _, step := range []func(context.Context) error{context.Context.Err, d.collect, d.fill, d.saveIfDue} {
+			if err := step(ctx); err != nil {
+				return err
+			}
 		}
 		d.observer.Progress(ctx, d.study)
-		if len(d.active) == 0 && (d.stopping() || d.sated && len(d.queue) == 0) {
+		if len(d.active) == 0 && d.stopping() || d.busy()+len(d.queue) == 0 && d.sated {
 			return nil
 		}
-		if len(d.active) == 0 || len(d.active) < d.parallel && !d.sated && !d.stopping() {
+		if d.busy() < d.parallel && (!d.sated || len(d.queue) > 0) && !d.stopping() {
 			continue
 		}
-		if timer.Reset(time.Second); !d.unsaved.Empty() {
-			timer.Reset(commitInterval - time.Since(d.saved))
+		patience := time.Second
+		if !d.unsaved.Empty() {
+			patience = commitInterval - time.Since(d.saved)
 		}
+		if len(d.resting) > 0 && !d.stopping() {
+			patience = min(patience, time.Until(d.resting[0].until))
+		}
+		timer.Reset(patience)
 		select {
 		case <-d.runner.Wake():
 		case <-timer.C:
@@ -97,31 +107,30 @@ func (d *driver) loop(ctx context.Context) error {
 	}
 }
 
+// busy is the number of slots that are taken.
+func (d *driver) busy() int { return len(d.active) + len(d.resting) }
+
 // stopping may turn false again: a slow run can succeed after many quick ones have failed.
-func (d *driver) stopping() bool { return d.halt != nil || d.study.Counts().Hopeless() }
+func (d *driver) stopping() bool {
+	return d.halt != nil || d.own.Hopeless() || d.shelvedInARow >= mostShelvedInARow
+}
 
 func (d *driver) save() error {
-	if d.unsaved.Empty() {
-		return nil
-	}
-	if err := d.store.Commit(d.unsaved); err != nil {
+	if err := d.writer.save(); err != nil {
 		return err
 	}
-	d.unsaved = store.Change{Contents: store.Contents{Records: d.unsaved.Records[:0]}}
-	d.unsavedIntent, d.saved = false, time.Now()
+	for _, folder := range d.spent {
+		_ = os.RemoveAll(folder) // One that stays does no harm.
+	}
+	d.unsavedIntent, d.spent = false, nil
 	return nil
 }
 
-func (d *driver) saveIfDue() error {
+func (d *driver) saveIfDue(context.Context) error {
 	if time.Since(d.saved) < commitInterval {
 		return nil
 	}
 	return d.save()
-}
-
-func (d *driver) record(record *store.Record) {
-	record.Edition = d.history.number
-	d.unsaved.Records = append(d.unsaved.Records, *record)
 }
 
 func (d *driver) enqueue(record *store.Record) {
@@ -129,25 +138,33 @@ func (d *driver) enqueue(record *store.Record) {
 	d.queue, d.unsavedIntent = append(d.queue, record), true
 }
 
-// abandon gives up a run's lost job, so that it can have another.
-func (d *driver) abandon(record *store.Record) {
-	d.unsaved.Abandoned = append(d.unsaved.Abandoned, store.Attempt{Run: record.ID, Number: record.Attempt, Reason: "interrupted"})
-	record.Attempt++
+// finish records a run's outputs, or its failure.
+func (d *driver) finish(record *store.Record, outputs []float64, failure error) error {
+	settle(record, outputs, failure)
+	d.record(record)
+	d.sated, d.shelvedInARow = false, 0
+	if failure == nil {
+		d.own.Done++
+		d.discard(record, studyfile.KeepFailed, studyfile.KeepNone)
+		return d.study.Tell(record.ID, outputs)
+	}
+	d.own.Failed++
+	folder := d.state.keptFolder(record)
+	// Until a run has worked, the failed ones are all that the user has to go by.
+	if d.own.Done > 0 && d.discard(record, studyfile.KeepNone) {
+		folder = ""
+	}
+	d.observer.Failed(record.ID, record.Reason, folder)
+	return d.study.Fail(record.ID, record.Reason)
 }
 
-// finish records a run's outputs, or its failure.
-func (d *driver) finish(record *store.Record, outputs []float64, failure error) (err error) {
-	if failure == nil {
-		record.Status, record.Outputs = study.Done, outputs
-		err = d.study.Tell(record.ID, outputs)
-	} else {
-		record.Status, record.Reason = study.Failed, failure.Error()
-		err = d.study.Fail(record.ID, record.Reason)
-		d.observer.Failed(record.ID, record.Reason, d.state.folder(record))
+// discard has a run's folder removed at the next save, if the study has one of the policies.
+func (d *driver) discard(record *store.Record, policies ...studyfile.Keep) bool {
+	if record.Attempt == 0 || !slices.Contains(policies, d.file.Keep) {
+		return false
 	}
-	d.record(record)
-	d.sated = false
-	return err
+	d.spent = append(d.spent, d.state.folder(record))
+	return true
 }
 
 // collect takes the results of the jobs that have ended.
@@ -161,14 +178,21 @@ func (d *driver) collect(ctx context.Context) error {
 	}
 	var running []*store.Record
 	for i, record := range d.active {
-		switch reports[i].State {
+		switch report := reports[i]; report.State {
 		case runner.Running:
 			running = append(running, record)
 		case runner.Ended:
-			outputs, failure := results(d.file, d.state.folder(record), record.Inputs, reports[i])
-			err = errors.Join(err, d.finish(record, outputs, failure))
+			outputs, failure := results(d.file, d.state.folder(record), record.Inputs, report)
+			if failure == nil || !d.excuse(record, report, failure) {
+				err = errors.Join(err, d.finish(record, outputs, failure))
+			}
 		case runner.Lost, runner.Unknown:
-			d.abandon(record)
+			if report.Failure != "" {
+				d.retry(record, report.Failure, 0)
+				break
+			}
+			d.discard(record, studyfile.KeepNone)
+			d.abandon(record, interrupted)
 			d.enqueue(record)
 		}
 	}
@@ -178,15 +202,15 @@ func (d *driver) collect(ctx context.Context) error {
 
 // fill gives each free slot a run.
 func (d *driver) fill(ctx context.Context) error {
-	free := d.parallel - len(d.active)
-	if free <= 0 || d.stopping() {
+	if d.stopping() {
+		return nil
+	}
+	d.rouse()
+	free := d.parallel - d.busy()
+	if free <= 0 {
 		return nil
 	}
 	if len(d.queue) < free && !d.sated {
-		// Choosing may take long, and results should not wait for it.
-		if err := d.saveIfDue(); err != nil {
-			return err
-		}
 		if err := d.ask(ctx, free-len(d.queue)); err != nil {
 			return err
 		}
@@ -212,14 +236,22 @@ func (d *driver) fill(ctx context.Context) error {
 }
 
 // ask has the goal choose n runs. Independent draws owe nothing to earlier
-// results, so of those it takes more, to share one commit.
+// results, so of those it takes enough to last between commits.
 func (d *driver) ask(ctx context.Context, n int) error {
+	if d.sated = d.closed; d.closed {
+		return nil
+	}
 	if runs := d.study.Runs(); len(runs) > 0 && runs[len(runs)-1].Origin == study.Sampled {
-		ahead := jobsAhead
-		if d.runner == nil {
-			ahead = formulasAhead
+		if time.Since(d.asked) < commitInterval {
+			d.ahead = min(4*max(d.ahead, n), mostAhead)
+		} else if time.Since(d.asked) > 10*commitInterval {
+			d.ahead /= 2
 		}
-		n = max(n, min(len(runs)/8, ahead))
+		n, d.asked = max(n, d.ahead), time.Now()
+	}
+	// Choosing may take long, and results should not wait for it.
+	if err := d.saveIfDue(ctx); err != nil {
+		return err
 	}
 	runs, err := d.study.Ask(ctx, n)
 	if err != nil {
@@ -227,13 +259,11 @@ func (d *driver) ask(ctx context.Context, n int) error {
 	}
 	d.sated = len(runs) == 0
 	for _, run := range runs {
-		record, point := store.Record{Run: run}, run.Inputs
-		if record.Inputs, err = d.file.Expand(point); err != nil {
-			d.halt = InputError{fmt.Errorf("%s: run %d cannot be written: %w", d.file.Path, run.ID, err)}
+		record, err := d.newRecord(run)
+		if err != nil {
+			d.halt = err
 			return nil
 		}
-		// The study shares the point's memory, and so learns the values really written.
-		copy(point, d.file.Point(record.Inputs))
 		if undefined := d.file.Undefined(record.Inputs); undefined != nil {
 			err = d.finish(&record, nil, undefined)
 		} else if d.runner == nil {
@@ -275,13 +305,13 @@ func (d *driver) allFailed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(contents.Records, func(r store.Record) bool { return r.Status == study.Failed })
+	i := slices.IndexFunc(contents.Records, func(r store.Record) bool { return r.Status == study.Failed && !isImported(r) })
 	first := &contents.Records[max(i, 0)]
-	message := fmt.Sprintf("every run has failed, so the study stopped after %d\nRun %d: %s", d.study.Counts().Failed, first.ID, first.Reason)
-	if folder := d.state.folder(first); folder != "" {
+	message := fmt.Sprintf("every run has failed, so the study stopped after %d\nRun %d: %s", d.own.Failed, first.ID, first.Reason)
+	if folder := d.state.keptFolder(first); folder != "" {
 		message += "\nIts folder: " + folder + d.file.Advice(folder)
 	}
-	return errors.New(message + "\nOnce that is mended, the same command begins anew.")
+	return errors.New(message + "\nOnce that is mended, the same command tries again.")
 }
 
 func jobKeys(records []*store.Record) []string {

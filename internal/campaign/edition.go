@@ -37,13 +37,14 @@ func (c Column) Text(value float64) string { return simio.Variable{Labels: c.Lab
 
 // edition is what the store keeps of a study file. Its JSON is part of the store's format.
 type edition struct {
-	Inputs    []Column              `json:"inputs"`
-	Outputs   []Column              `json:"outputs"`
-	Simulator studyfile.Fingerprint `json:"simulator"`
+	Inputs       []Column              `json:"inputs"`
+	Outputs      []Column              `json:"outputs"`
+	Simulator    studyfile.Fingerprint `json:"simulator"`
+	Correlations string                `json:"correlations,omitempty"`
 }
 
 func newEdition(file *studyfile.Study, simulator studyfile.Fingerprint) *edition {
-	e := &edition{Simulator: simulator}
+	e := &edition{Simulator: simulator, Correlations: file.Correlations}
 	for _, input := range file.Inputs {
 		role := Computed
 		if input.Axis >= 0 {
@@ -67,25 +68,48 @@ func find(columns []Column, name string) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.Name == name })
 }
 
-// editsSince lists the edits after which a run might give other outputs. Those of laws are not among them.
-func (e *edition) editsSince(old *edition) []string {
-	edits := e.Simulator.Changes(old.Simulator)
-	compare := func(kind string, now, before []Column) {
-		for _, c := range now {
-			i := find(before, c.Name)
-			added := i < 0 && (c.Role == Varying || c.Role == Read)
-			if added || i >= 0 && c.Role != Varying && c.Definition != before[i].Definition {
-				edits = append(edits, fmt.Sprintf("the %s %s", kind, c.Name))
-			}
+// edits are those after which a run might give other outputs. Edits of laws and of the goal are not among them.
+type edits struct {
+	// running change what the simulator does, and reading only what is taken from its files.
+	running, reading []string
+}
+
+func (e edits) all() []string { return slices.Concat(e.running, e.reading) }
+
+func (e *edition) editsSince(old *edition) (found edits) {
+	for _, part := range e.Simulator.Changes(old.Simulator) {
+		if part == "the success pattern" || part == "the failure pattern" {
+			found.reading = append(found.reading, part)
+		} else {
+			found.running = append(found.running, part)
 		}
 	}
-	compare("input", e.Inputs, old.Inputs)
-	compare("output", e.Outputs, old.Outputs)
-	return edits
+	for _, c := range e.Inputs {
+		if i := find(old.Inputs, c.Name); i < 0 && c.Role == Varying || i >= 0 && c.Role != Varying && c.Definition != old.Inputs[i].Definition {
+			found.running = append(found.running, "the input "+c.Name)
+		}
+	}
+	for _, c := range old.Inputs {
+		if c.Role == Varying && find(e.Inputs, c.Name) < 0 {
+			found.running = append(found.running, "the input "+c.Name)
+		}
+	}
+	// Formulas of what a simulator gave are computed anew. Without one they are the simulator.
+	simulated := slices.ContainsFunc(e.Outputs, func(c Column) bool { return c.Role == Read })
+	for _, c := range e.Outputs {
+		i := find(old.Outputs, c.Name)
+		switch changed := i >= 0 && c.Definition != old.Outputs[i].Definition; {
+		case c.Role == Read && (i < 0 || changed):
+			found.reading = append(found.reading, "the output "+c.Name)
+		case changed && !simulated:
+			found.running = append(found.running, "the output "+c.Name)
+		}
+	}
+	return found
 }
 
 func (e *edition) laws() map[string]string {
-	laws := map[string]string{}
+	laws := map[string]string{"": e.Correlations}
 	for _, c := range e.Inputs {
 		if c.Role == Varying {
 			laws[c.Name] = c.Definition
@@ -133,7 +157,7 @@ func carryValues(values []float64, positions []int, from, to []Column) []float64
 		}
 		if labels := from[position].Labels; labels == nil && to[i].Labels == nil {
 			carried[i] = values[position]
-		} else if labels != nil {
+		} else if labels != nil && values[position] >= 0 && int(values[position]) < len(labels) {
 			if index := slices.Index(to[i].Labels, labels[int(values[position])]); index >= 0 {
 				carried[i] = float64(index)
 			}
@@ -142,8 +166,8 @@ func carryValues(values []float64, positions []int, from, to []Column) []float64
 	return carried
 }
 
-// adapt carries a run to the edition of file, whose formulas it computes anew, or says why it does not fit.
-func (t *translation) adapt(record store.Record, file *studyfile.Study) (store.Record, error) {
+// adaptInputs carries a run to the edition of file, or says why its inputs do not fit.
+func (t *translation) adaptInputs(record store.Record, file *studyfile.Study) (store.Record, error) {
 	old := record
 	record = t.carry(record)
 	for i, c := range t.to.Inputs {
@@ -154,13 +178,19 @@ func (t *translation) adapt(record store.Record, file *studyfile.Study) (store.R
 		case c.Role == Varying && math.IsNaN(record.Inputs[i]):
 			return record, fmt.Errorf("run %d has %s = %q, which its values no longer list (it can stay there with a weight of 0)",
 				record.ID, c.Name, t.from.Inputs[position].Text(old.Inputs[position]))
-		case c.Role != Varying && t.from.Inputs[position].Role == Varying && file.Simulator != nil:
+		case c.Role != Varying && t.from.Inputs[position].Role == Varying && file.Simulated():
 			return record, fmt.Errorf("the input %s varied in run %d and no longer does", c.Name, record.ID)
 		}
 	}
 	file.Refresh(record.Inputs)
-	if record.Status != study.Done {
-		return record, nil
+	return record, nil
+}
+
+// adapt is adaptInputs with the outputs, whose formulas it computes anew.
+func (t *translation) adapt(record store.Record, file *studyfile.Study) (store.Record, error) {
+	record, err := t.adaptInputs(record, file)
+	if err != nil || record.Status != study.Done {
+		return record, err
 	}
 	for i, c := range t.to.Outputs {
 		if c.Role == Read && t.outputs[i] < 0 {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/sonde/internal/store"
 	"example.com/sonde/internal/studyfile"
@@ -15,6 +16,8 @@ import (
 // history is the contents of a store beside the study file as it is now.
 type history struct {
 	*store.Contents
+	// own are the stored runs that were not imported.
+	own      []store.Record
 	file     *studyfile.Study
 	watcher  *studyfile.Watcher
 	editions map[int]*edition
@@ -32,7 +35,23 @@ func newHistory(file *studyfile.Study, contents *store.Contents) (*history, erro
 	if err != nil {
 		return nil, InputError{err}
 	}
-	h := &history{Contents: contents, file: file, watcher: watcher, editions: map[int]*edition{}, present: newEdition(file, simulator)}
+	h, err := readHistory(contents)
+	if err != nil {
+		return nil, err
+	}
+	h.file, h.watcher, h.present = file, watcher, newEdition(file, simulator)
+	if h.number = h.latest; !reflect.DeepEqual(h.present, h.editions[h.latest]) {
+		h.number++
+	}
+	return h, nil
+}
+
+// readHistory is a history without a study file.
+func readHistory(contents *store.Contents) (*history, error) {
+	h := &history{Contents: contents, own: contents.Records, editions: map[int]*edition{}}
+	if slices.ContainsFunc(h.own, isImported) {
+		h.own = slices.DeleteFunc(slices.Clone(h.own), isImported)
+	}
 	for number, text := range contents.Editions {
 		e := &edition{}
 		if err := json.Unmarshal([]byte(text), e); err != nil {
@@ -45,26 +64,25 @@ func newHistory(file *studyfile.Study, contents *store.Contents) (*history, erro
 			return nil, fmt.Errorf("the store is damaged: run %d does not have the values that it should", r.ID)
 		}
 	}
-	if h.number = h.latest; !reflect.DeepEqual(h.present, h.editions[h.latest]) {
-		h.number++
-	}
 	return h, nil
 }
 
-// edits lists how the simulator differs from that of the stored runs.
-func (h *history) edits() []string {
-	if len(h.Records) == 0 {
-		return nil
+func isImported(r store.Record) bool { return r.Origin == study.Imported }
+
+// edits says how the simulator differs from that of the stored runs.
+func (h *history) edits() edits {
+	if len(h.own) == 0 {
+		return edits{}
 	}
 	return h.present.editsSince(h.editions[h.latest])
 }
 
-// translate returns the records in the terms of an edition. Those of the given number are so already.
-func (h *history) translate(to *edition, number int, carry func(*translation, store.Record) (store.Record, error)) ([]store.Record, error) {
-	if !slices.ContainsFunc(h.Records, func(r store.Record) bool { return r.Edition != number }) {
-		return h.Records, nil
+// translate returns records in the terms of an edition. Those of the given number are so already.
+func (h *history) translate(records []store.Record, to *edition, number int, carry func(*translation, store.Record) (store.Record, error)) ([]store.Record, error) {
+	if !slices.ContainsFunc(records, func(r store.Record) bool { return r.Edition != number }) {
+		return records, nil
 	}
-	records, translations := slices.Clone(h.Records), map[int]*translation{}
+	records, translations := slices.Clone(records), map[int]*translation{}
 	for i, record := range records {
 		if record.Edition == number {
 			continue
@@ -80,9 +98,40 @@ func (h *history) translate(to *edition, number int, carry func(*translation, st
 	return records, nil
 }
 
-// adapted returns the records in the terms of the study file, or why one does not fit it.
-func (h *history) adapted() ([]store.Record, error) {
-	return h.translate(h.present, h.number, func(t *translation, r store.Record) (store.Record, error) { return t.adapt(r, h.file) })
+// accepted returns the study's own runs in the terms of its file, unless the
+// simulator was edited and the user has not vouched for them.
+func (h *history) accepted(keepRuns bool) ([]store.Record, error) {
+	records, misfit := h.translate(h.own, h.present, h.number, func(t *translation, r store.Record) (store.Record, error) { return t.adapt(r, h.file) })
+	if misfit == nil && (keepRuns || len(h.edits().all()) == 0) {
+		return records, nil
+	}
+	return nil, h.refusal(misfit)
+}
+
+// refusal tells of the edits and of the ways to go on. misfit, if not nil, is why the runs cannot be kept.
+func (h *history) refusal(misfit error) error {
+	const shown = 8
+	edits := h.edits()
+	message := h.file.Path + ": the study has changed since its runs were made"
+	if parts := edits.all(); len(parts) > 0 {
+		if len(parts) > shown {
+			parts = append(parts[:shown], fmt.Sprintf("%d more", len(parts)-shown))
+		}
+		message = fmt.Sprintf("%s: the simulator has changed since its runs were made: %s", h.file.Path, strings.Join(parts, ", "))
+	}
+	command, ways := "run", ""
+	if h.file.ByHand() {
+		command = "ask"
+	} else if len(edits.running) == 0 && len(edits.reading) > 0 {
+		ways = "\n  sonde reread           reads the outputs again from the runs' folders, without simulating"
+	}
+	if misfit == nil {
+		ways += "\n  sonde " + command + " --keep-runs  goes on with the runs, if the simulator would still give the same results"
+	} else {
+		message += fmt.Sprintf("\nThe runs cannot be kept as they are: %v.", misfit)
+	}
+	ways += "\n  sonde " + command + " --restart    sets the runs aside, where they can still be exported, and begins anew"
+	return InputError{fmt.Errorf("%s\nNothing is lost. Undo the edit, or choose:%s", message, ways)}
 }
 
 // resume starts the sequential loop on adapted records.
@@ -109,7 +158,10 @@ func (h *history) setting(key string, inFile uint64) uint64 {
 	return used
 }
 
-// opening is what a driver stores before its first run.
+func (h *history) budget() int  { return int(h.setting("budget", uint64(h.file.Budget))) }
+func (h *history) seed() uint64 { return h.setting("seed", h.file.Seed) }
+
+// opening is what a writer stores before any run.
 func (h *history) opening(budget int, seed uint64) (change store.Change, err error) {
 	change.Settings = map[string]string{}
 	for key, value := range map[string]any{"budget": budget, "file budget": h.file.Budget, "seed": seed, "file seed": h.file.Seed} {
@@ -125,11 +177,25 @@ func (h *history) opening(budget int, seed uint64) (change store.Change, err err
 	return change, err
 }
 
-func count(records []store.Record, status study.Status) (n int) {
+func count(records []store.Record) (counts study.Counts) {
 	for i := range records {
-		if records[i].Status == status {
-			n++
+		switch records[i].Status {
+		case study.Done:
+			counts.Done++
+		case study.Failed:
+			counts.Failed++
+		case study.Pending:
+			counts.Pending++
 		}
 	}
-	return n
+	return counts
+}
+
+// position returns where the run with an ID is among records, or −1.
+func position(records []store.Record, id int) int {
+	i, found := slices.BinarySearchFunc(records, id, func(r store.Record, id int) int { return r.ID - id })
+	if !found {
+		return -1
+	}
+	return i
 }

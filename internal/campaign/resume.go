@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"example.com/sonde/internal/runner"
@@ -12,149 +13,158 @@ import (
 	"example.com/sonde/study"
 )
 
-// Options adjust one call of Run. Their zero values leave the study file's.
-type Options struct {
-	Dir      string
-	Budget   *int
-	Seed     *uint64
-	Parallel int
-	// After an edit of the simulator, Restart sets the runs aside and KeepRuns goes on with them.
-	Restart, KeepRuns bool
-	Observer          Observer
-}
-
-// Observer hears how a study goes, on the goroutine of Run.
-type Observer interface {
-	// Note tells of something that the driver did.
-	Note(message string)
-	// Failed tells of a failed run. Its folder may be empty.
-	Failed(id int, reason, folder string)
-	// Progress comes after each change, and each second. The observer may read the study during the call.
-	Progress(ctx context.Context, s *study.Study)
+// Outcome is a study's answer, and the budget that it had.
+type Outcome struct {
+	study.Answer
+	Budget int
 }
 
 // Run runs a study, or resumes it, and returns its answer. If ctx ends first,
-// the runs under way are stopped and stay pending.
-func Run(ctx context.Context, file *studyfile.Study, options Options) (study.Answer, error) {
-	d := &driver{file: file, state: stateOf(file, options.Dir), parallel: cmp.Or(options.Parallel, file.Parallel), observer: options.Observer}
-	lock, err := d.state.lock(ctx, driverLock, "run")
-	if err != nil {
-		return study.Answer{}, err
-	}
-	defer lock.Close()
-	defer func() {
-		if d.store != nil {
-			d.store.Close()
+// the runs under way stay pending.
+func Run(ctx context.Context, file *studyfile.Study, options Options) (Outcome, error) {
+	options.Budget = cmp.Or(options.Budget, &file.Budget)
+	return withDriver(ctx, file, options, func(d *driver) (Outcome, error) {
+		if err := d.startOverIfDue(ctx, options); err != nil {
+			return Outcome{}, err
 		}
-	}()
-	if d.runner, err = newRunner(file, d.state.path(runsFolder)); err != nil {
-		return study.Answer{}, err
-	}
-	if err := d.resume(ctx, options); err != nil {
-		return study.Answer{}, err
-	}
-	if err := d.drive(ctx); err != nil {
-		return study.Answer{}, err
-	}
-	return d.study.Assess(ctx)
+		return d.run(ctx, options, nil)
+	})
 }
 
-func (d *driver) load(ctx context.Context) (err error) {
-	if !d.state.has(studyfile.StoreName) && d.state.has(runsFolder) {
-		return InputError{fmt.Errorf("%s has a folder %q but no %s: move that folder away, or choose another --dir", d.state, runsFolder, studyfile.StoreName)}
-	}
-	if d.store, err = store.Open(ctx, d.state.path(studyfile.StoreName)); err != nil {
-		return err
-	}
-	contents, err := d.store.Contents(ctx)
+func withDriver[T any](ctx context.Context, file *studyfile.Study, options Options, use func(*driver) (T, error)) (result T, err error) {
+	w, err := openWriter(ctx, file, options)
 	if err != nil {
-		return err
+		return result, err
 	}
-	d.history, err = newHistory(d.file, contents)
+	defer w.close()
+	d := &driver{writer: w, parallel: cmp.Or(options.Parallel, file.Parallel), retries: retries{setbacks: map[int]int{}}}
+	if err := d.openRunner(); err != nil {
+		return result, err
+	}
+	defer d.closeRunner()
+	return use(d)
+}
+
+func (d *driver) openRunner() (err error) {
+	d.runner, err = newRunner(d.file, d.state.path(runsFolder))
 	return err
 }
 
-func (d *driver) resume(ctx context.Context, options Options) error {
-	if err := d.load(ctx); err != nil {
-		return err
+func (d *driver) closeRunner() {
+	if closer, ok := d.runner.(io.Closer); ok {
+		closer.Close()
 	}
-	budget, seed := *cmp.Or(options.Budget, &d.file.Budget), d.history.setting("seed", d.file.Seed)
-	reports, err := d.pollPending(ctx)
-	if err != nil {
-		return err
-	}
-	if len(d.history.Records) > 0 && (options.Restart || d.barren(reports, budget)) {
-		if err := d.restart(ctx, reports); err != nil {
-			return err
-		}
-		seed = d.file.Seed
-	}
+	d.runner = nil
+}
+
+// run resumes the study and drives it to its end. amend, unless nil, may first change its runs.
+func (d *driver) run(ctx context.Context, options Options, amend func([]store.Record) error) (Outcome, error) {
 	records, err := d.history.accepted(options.KeepRuns)
 	if err != nil {
+		return Outcome{}, err
+	}
+	if err := d.begin(options); err != nil {
+		return Outcome{}, err
+	}
+	if amend != nil {
+		if err := amend(records); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if err := d.resume(ctx, records); err != nil {
+		return Outcome{}, err
+	}
+	if err := d.drive(ctx); err != nil {
+		return Outcome{}, err
+	}
+	answer, err := d.answer(ctx)
+	return Outcome{answer, d.budget}, err
+}
+
+func (d *driver) resume(ctx context.Context, records []store.Record) (err error) {
+	if d.file.ByHand() && (len(records) < d.budget || count(records).Pending > 0) {
+		return InputError{fmt.Errorf("%s has no [simulator] with a command, so it cannot make runs.\n"+
+			"Add one, or make the runs yourself with 'sonde ask' and 'sonde tell'. With import and budget = 0 it answers from a table alone", d.file.Path)}
+	}
+	if records, err = d.takeUp(ctx, records); err != nil {
 		return err
 	}
-	seed = *cmp.Or(options.Seed, &seed)
-	if before := d.history.Settings["seed"]; len(records) > 0 && before != fmt.Sprint(seed) {
-		d.observer.Note(fmt.Sprintf("the runs made with seed %s are kept; for a separate study with seed %d, add --dir or --restart", before, seed))
-	}
-	if d.unsaved, err = d.history.opening(budget, seed); err != nil {
-		return err
-	}
-	if records, err = d.takeUp(records, reports); err != nil {
-		return err
-	}
-	if d.study, err = d.history.resume(records, budget, seed); err != nil {
-		return err
-	}
-	d.history.Records = nil
-	if len(records) > 0 {
-		counts := d.study.Counts()
-		d.observer.Note(fmt.Sprintf("resuming with %d runs done, %d failed and %d pending", counts.Done, counts.Failed, counts.Pending))
+	if d.own = count(records); len(records) > 0 {
+		d.observer.Note(fmt.Sprintf("resuming with %d runs done, %d failed and %d pending", d.own.Done, d.own.Failed, d.own.Pending))
 	}
 	if slices.ContainsFunc(records, func(r store.Record) bool { return r.Origin == study.Stale }) {
 		d.observer.Note("runs drawn under other laws are no sample of the present ones, but count in the budget")
 	}
+	if d.study, err = d.history.resume(d.history.withImports(records, &d.unsaved), d.budget, d.seed); err != nil {
+		return err
+	}
+	d.history.Records, d.history.own = nil, nil
 	return d.save()
 }
 
-// pollPending reports on the job of each pending run, by the run's ID.
-func (d *driver) pollPending(ctx context.Context) (map[int]runner.Report, error) {
+// answer takes the stored answer if it is current, and else stores a new one.
+func (d *driver) answer(ctx context.Context) (study.Answer, error) {
+	key := d.history.answerKey(d.study, d.budget, d.seed)
+	if answer, ok := d.history.storedAnswer(key); ok {
+		return answer, nil
+	}
+	done := d.observer.Busy("computing the answer")
+	answer, err := d.study.Assess(ctx)
+	if done(); err == nil {
+		d.unsaved.Settings = map[string]string{answerSetting: key + answerText(answer)}
+		_ = d.save() // The answer can be computed again.
+	}
+	return answer, err
+}
+
+// poll reports on the job of each run that has one and is wanted, by the run's ID.
+func (d *driver) poll(ctx context.Context, records []store.Record, wanted func(study.Status) bool) (map[int]runner.Report, error) {
 	reports := map[int]runner.Report{}
-	var pending []*store.Record
-	for i := range d.history.Records {
-		if record := &d.history.Records[i]; record.Status == study.Pending && d.runner != nil {
-			pending = append(pending, record)
+	var jobs []*store.Record
+	for i := range records {
+		if record := &records[i]; wanted(record.Status) && record.Attempt > 0 && d.runner != nil {
+			jobs = append(jobs, record)
 		}
 	}
-	if len(pending) == 0 {
+	if len(jobs) == 0 {
 		return reports, nil
 	}
-	polled, err := d.runner.Poll(ctx, jobKeys(pending))
+	polled, err := d.runner.Poll(ctx, jobKeys(jobs))
 	for i, report := range polled {
-		reports[pending[i].ID] = report
+		reports[jobs[i].ID] = report
 	}
 	return reports, err
 }
 
-// barren reports that no stored run has given or may yet give a result, and that
-// the study has stopped for it or was edited. The user is then trying again.
-func (d *driver) barren(reports map[int]runner.Report, budget int) bool {
-	for _, report := range reports {
-		if report.State == runner.Running || report.State == runner.Ended && report.Failure == "" {
-			return false
+func isPending(status study.Status) bool { return status == study.Pending }
+
+// startOverIfDue sets the runs aside if the user says so, or is trying again after none of them worked.
+func (d *driver) startOverIfDue(ctx context.Context, options Options) error {
+	own := d.history.own
+	if len(own) == 0 || !options.Restart && (count(own).Done > 0 || d.file.ByHand()) {
+		return nil
+	}
+	reports, err := d.poll(ctx, own, isPending)
+	if err != nil {
+		return err
+	}
+	if !options.Restart {
+		// Their folders may hold good results, which the study only failed to find.
+		if edits := d.history.edits(); len(edits.running) == 0 && len(edits.reading) > 0 {
+			d.observer.Note("reading the outputs of the failed runs again, as the study now says")
+			if _, err := d.reread(ctx, options); err != nil {
+				return err
+			}
+			return d.reload(ctx)
+		}
+		if !d.barren(reports, *options.Budget) {
+			return nil
 		}
 	}
-	records := d.history.Records
-	counts := study.Counts{Done: count(records, study.Done), Failed: count(records, study.Failed)}
-	stopped := counts.Hopeless() || counts.Failed >= budget || d.history.Settings[allFailedSetting] != ""
-	return counts.Done == 0 && (stopped && counts.Failed > 0 || len(d.history.edits()) > 0)
-}
-
-func (d *driver) restart(ctx context.Context, reports map[int]runner.Report) error {
 	var running []*store.Record
-	for i := range d.history.Records {
-		if record := &d.history.Records[i]; reports[record.ID].State == runner.Running {
-			running = append(running, record)
+	for i := range own {
+		if reports[own[i].ID].State == runner.Running {
+			running = append(running, &own[i])
 		}
 	}
 	if len(running) > 0 {
@@ -162,39 +172,67 @@ func (d *driver) restart(ctx context.Context, reports map[int]runner.Report) err
 			return err
 		}
 	}
+	d.closeRunner()
+	if err := d.setAside(ctx); err != nil {
+		return err
+	}
+	return d.openRunner()
+}
+
+func (d *driver) reload(ctx context.Context) error {
 	if err := d.store.Close(); err != nil {
 		return err
 	}
-	archive, err := d.state.archive()
-	if err != nil {
-		return err
-	}
-	d.observer.Note(fmt.Sprintf("beginning anew; the %d earlier runs are kept in %s, which 'sonde export' takes as --dir", len(d.history.Records), archive))
 	return d.load(ctx)
 }
 
+// barren reports, of a study with no run done, that none may yet give a result,
+// and that the study has stopped for it or was edited.
+func (d *driver) barren(reports map[int]runner.Report, budget int) bool {
+	for _, report := range reports {
+		if report.State == runner.Running || report.State == runner.Ended && report.Failure == "" {
+			return false
+		}
+	}
+	counts := count(d.history.own)
+	stopped := counts.Hopeless() || counts.Failed >= budget || d.history.Settings[allFailedSetting] != ""
+	return stopped && counts.Failed > 0 || len(d.history.edits().all()) > 0
+}
+
 // takeUp decides what becomes of each pending run, and returns the records that remain.
-func (d *driver) takeUp(records []store.Record, reports map[int]runner.Report) ([]store.Record, error) {
-	kept := records[:0]
+func (d *driver) takeUp(ctx context.Context, records []store.Record) ([]store.Record, error) {
+	reports, err := d.poll(ctx, records, isPending)
+	if err != nil || count(records).Pending == 0 {
+		return records, err
+	}
+	kept := make([]store.Record, 0, len(records))
 	for _, record := range records {
-		if record.Status == study.Pending {
-			switch state := reports[record.ID].State; {
-			case state == runner.Running || state == runner.Ended:
-				d.active = append(d.active, new(record))
-			case d.runner == nil || state == runner.Unknown && record.Attempt == 1 && record.Edition != d.history.number:
-				// It never began, and was chosen for a study that has been edited since.
-				d.unsaved.Withdrawn = append(d.unsaved.Withdrawn, record.ID)
-				continue
-			default:
-				var err error
-				if record.Inputs, err = d.file.Expand(d.file.Point(record.Inputs)); err != nil {
-					return nil, InputError{err}
-				}
-				if state == runner.Lost {
-					d.abandon(&record)
-				}
-				d.enqueue(new(record))
+		if record.Status != study.Pending {
+			kept = append(kept, record)
+			continue
+		}
+		report := reports[record.ID]
+		switch unbegun := report.State == runner.Unknown && record.Attempt == 1; {
+		case report.State == runner.Running || report.State == runner.Ended:
+			d.active = append(d.active, new(record))
+		case unbegun && (record.Edition != d.history.number || len(kept) >= d.budget) && !d.closed:
+			// It was chosen for a study that has since been edited, or cut short.
+			d.unsaved.Withdrawn = append(d.unsaved.Withdrawn, record.ID)
+			continue
+		default:
+			if record.Inputs, err = d.file.Expand(d.file.Point(record.Inputs)); err != nil {
+				return nil, InputError{err}
 			}
+			if d.runner == nil {
+				outputs, failure := d.file.Results("", record.Inputs)
+				settle(&record, outputs, failure)
+				d.record(&record)
+				break
+			}
+			if report.State == runner.Lost || record.Attempt == 0 {
+				d.abandon(&record, cmp.Or(report.Failure, interrupted))
+			}
+			d.enqueue(new(record))
 		}
 		kept = append(kept, record)
 	}

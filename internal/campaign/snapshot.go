@@ -23,6 +23,8 @@ type Snapshot struct {
 	// unless its simulator was edited after the runs were made.
 	Inputs, Outputs []Column
 	Records         []store.Record
+	// Abandoned are the attempts that were given up for another.
+	Abandoned []store.Attempt
 
 	state   stateDir
 	history *history
@@ -53,14 +55,43 @@ func Open(ctx context.Context, path, dir string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{File: file, Budget: int(h.setting("budget", uint64(file.Budget))), Running: state.driven(), state: state, history: h}
-	shown := h.present
+	s := &Snapshot{File: file, Budget: h.budget(), Running: state.driven(), Abandoned: h.Abandoned, state: state, history: h}
 	if s.Records, s.edited = h.accepted(false); s.edited != nil {
-		shown = h.editions[h.latest]
-		s.Records, err = h.translate(shown, h.latest, func(t *translation, r store.Record) (store.Record, error) { return t.carry(r), nil })
+		return s, s.showStored()
 	}
-	s.Inputs, s.Outputs = shown.Inputs, shown.Outputs
-	return s, err
+	s.Inputs, s.Outputs, s.Records = h.present.Inputs, h.present.Outputs, h.withImports(s.Records, &store.Change{})
+	return s, nil
+}
+
+// Salvage reads a study's runs from its store alone, for when its file cannot
+// be read. path may also be the state's folder. The snapshot has no File.
+func Salvage(ctx context.Context, path, dir string) (*Snapshot, error) {
+	state := stateOf(&studyfile.Study{Path: studyfile.FileOf(path)}, dir)
+	if dir == "" && stateDir(path).has(studyfile.StoreName) {
+		state = stateDir(path)
+	}
+	contents, err := store.Read(ctx, state.path(studyfile.StoreName))
+	if err != nil {
+		return nil, err
+	}
+	if len(contents.Records) == 0 {
+		return nil, InputError{fmt.Errorf("%s holds no runs", state)}
+	}
+	h, err := readHistory(contents)
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Abandoned: h.Abandoned, state: state, history: h}
+	return s, s.showStored()
+}
+
+// showStored takes the runs as the last writer left them.
+func (s *Snapshot) showStored() (err error) {
+	h := s.history
+	last := h.editions[h.latest]
+	s.Inputs, s.Outputs = last.Inputs, last.Outputs
+	s.Records, err = h.translate(h.Records, last, h.latest, func(t *translation, r store.Record) (store.Record, error) { return t.carry(r), nil })
+	return err
 }
 
 // Edited is nil unless the runs are those of another simulator than the file's. It says how to go on.
@@ -71,51 +102,29 @@ func (s *Snapshot) Study() (*study.Study, error) {
 	if s.edited != nil {
 		return nil, s.edited
 	}
-	return s.history.resume(s.Records, s.Budget, s.history.setting("seed", s.File.Seed))
+	return s.history.resume(s.Records, s.Budget, s.history.seed())
 }
 
-// Answer is the answer so far. Runs of another simulator are counted, and give no results.
+// Answer is the answer so far, which the store has if it is current. Runs of another simulator are counted, and give no results.
 func (s *Snapshot) Answer(ctx context.Context) (study.Answer, error) {
 	records := s.Records
 	if s.edited != nil {
 		records = nil
 	}
-	loop, err := s.history.resume(records, s.Budget, s.history.setting("seed", s.File.Seed))
+	loop, err := s.history.resume(records, s.Budget, s.history.seed())
 	if err != nil {
 		return study.Answer{}, err
 	}
+	if answer, ok := s.history.storedAnswer(s.history.answerKey(loop, s.Budget, s.history.seed())); ok && s.edited == nil {
+		return answer, nil
+	}
 	answer, err := loop.Assess(ctx)
 	if s.edited != nil {
-		answer.Runs = study.Counts{Done: count(s.Records, study.Done), Failed: count(s.Records, study.Failed), Pending: count(s.Records, study.Pending)}
+		answer.Runs = count(s.Records)
 		answer.Warnings = []string{s.edited.Error()}
 	}
 	return answer, err
 }
 
 // Folder returns that of a run, or "" if it has none.
-func (s *Snapshot) Folder(record *store.Record) string { return s.state.folder(record) }
-
-// accepted returns the adapted records, unless the simulator was edited and the user has not vouched for them.
-func (h *history) accepted(keepRuns bool) ([]store.Record, error) {
-	edits := h.edits()
-	records, misfit := h.adapted()
-	if misfit == nil && (keepRuns || len(edits) == 0) {
-		return records, nil
-	}
-	const shown = 8
-	if len(edits) > shown {
-		edits = append(edits[:shown], fmt.Sprintf("%d more", len(edits)-shown))
-	}
-	message := fmt.Sprintf("%s: the study has changed since its runs were made", h.file.Path)
-	if len(edits) > 0 {
-		message = fmt.Sprintf("%s: the simulator has changed since its runs were made: %s", h.file.Path, strings.Join(edits, ", "))
-	}
-	const (
-		restart = "\n  --restart    to set the runs aside, where they can still be exported, and begin anew"
-		keep    = "\n  --keep-runs  if the simulator would still give the same results; formulas are computed anew"
-	)
-	if misfit != nil {
-		return nil, InputError{fmt.Errorf("%s\nThe runs cannot be kept: %w.\nNothing is lost. Undo the edit, or give 'sonde run'%s", message, misfit, restart)}
-	}
-	return nil, InputError{fmt.Errorf("%s\nNothing is lost. Undo the edit, or give 'sonde run' one of%s%s", message, restart, keep)}
-}
+func (s *Snapshot) Folder(record *store.Record) string { return s.state.keptFolder(record) }

@@ -29,6 +29,8 @@ type stateDir string
 
 const (
 	driverLock = "driver.lock"
+	// handLock makes ask and tell wait for each other.
+	handLock   = "hand.lock"
 	runsFolder = "runs"
 )
 
@@ -65,6 +67,21 @@ func (d stateDir) folder(record *store.Record) string {
 	return d.path(runsFolder, jobKey(record))
 }
 
+// keptFolder is folder, or empty if that is not there.
+func (d stateDir) keptFolder(record *store.Record) string {
+	if record.Attempt == 0 || !d.has(runsFolder, jobKey(record)) {
+		return ""
+	}
+	return d.folder(record)
+}
+
+// checkRoom returns an error if the disk takes no more.
+func (d stateDir) checkRoom() error {
+	probe := d.path("room")
+	defer os.Remove(probe)
+	return os.WriteFile(probe, make([]byte, 64<<10), 0o666)
+}
+
 // lock takes a lock that the system frees when this process ends, however it ends.
 func (d stateDir) lock(ctx context.Context, name, command string) (*flock.Flock, error) {
 	if err := os.MkdirAll(string(d), 0o777); err != nil {
@@ -78,6 +95,16 @@ func (d stateDir) lock(ctx context.Context, name, command string) (*flock.Flock,
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another 'sonde %s' is already running this study and has locked %s", command, d)
 	}
+	return lock, err
+}
+
+// await is lock for one that is held only briefly.
+func (d stateDir) await(ctx context.Context, name string) (*flock.Flock, error) {
+	if err := os.MkdirAll(string(d), 0o777); err != nil {
+		return nil, err
+	}
+	lock := flock.New(d.path(name), flock.SetPermissions(0o666))
+	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
 	return lock, err
 }
 
@@ -105,4 +132,12 @@ func (d stateDir) archive() (string, error) {
 		}
 	}
 	return archive, nil
+}
+
+// needStore refuses a study that has not begun.
+func (d stateDir) needStore(file *studyfile.Study) error {
+	if d.has(studyfile.StoreName) {
+		return nil
+	}
+	return InputError{fmt.Errorf("%s has no runs in %s yet; 'sonde run' and 'sonde ask' make them", file.Path, d)}
 }

@@ -34,6 +34,9 @@ func Try(ctx context.Context, file *studyfile.Study, dir string) (*Trial, error)
 	if trial.Failure != nil {
 		return trial, nil
 	}
+	if file.ByHand() {
+		return trial, nil
+	}
 	if file.Simulator == nil {
 		trial.Outputs, trial.Failure = file.Results("", inputs)
 		return trial, nil

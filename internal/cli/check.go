@@ -58,21 +58,30 @@ func trialJSON(file *studyfile.Study, trial *campaign.Trial) any {
 		Commands []string           `json:"commands,omitempty"`
 		Seconds  float64            `json:"seconds,omitempty"`
 		Warnings []string           `json:"warnings"`
-	}{"done", "", map[string]any{}, map[string]float64{}, trial.Folder, trial.Commands, trial.Elapsed.Seconds(), append([]string{}, file.Warnings...)}
+	}{"done", "", inputsJSON(file, trial.Inputs), map[string]float64{}, trial.Folder, trial.Commands, trial.Elapsed.Seconds(), append([]string{}, file.Warnings...)}
+	if file.ByHand() {
+		report.Status = "valid"
+	}
 	if trial.Failure != nil {
 		report.Status, report.Reason = "failed", trial.Failure.Error()
-	}
-	for i, value := range trial.Inputs {
-		if input := file.Inputs[i]; input.Labels != nil {
-			report.Inputs[input.Name] = input.Text(value)
-		} else if !math.IsNaN(value) && !math.IsInf(value, 0) {
-			report.Inputs[input.Name] = value
-		}
 	}
 	for i, value := range trial.Outputs {
 		report.Outputs[file.Outputs[i].Name] = value
 	}
 	return report
+}
+
+// inputsJSON gives each input's number or text by its name. It leaves out a formula that has no value.
+func inputsJSON(file *studyfile.Study, values []float64) map[string]any {
+	inputs := map[string]any{}
+	for i, value := range values {
+		if input := file.Inputs[i]; input.Labels != nil {
+			inputs[input.Name] = input.Text(value)
+		} else if !math.IsNaN(value) && !math.IsInf(value, 0) {
+			inputs[input.Name] = value
+		}
+	}
+	return inputs
 }
 
 func trialText(file *studyfile.Study, trial *campaign.Trial) string {
@@ -103,5 +112,11 @@ func trialText(file *studyfile.Study, trial *campaign.Trial) string {
 		outputs = append(outputs, file.Outputs[i].Name+" = "+simio.Variable{}.Text(value))
 	}
 	section("Outputs", outputs)
+	if n := len(file.Imported); n > 0 {
+		fmt.Fprintf(&b, "\nIt imports %d runs.\n", n)
+	}
+	if file.ByHand() {
+		b.WriteString("\nIt has no simulator, so no trial run was made. 'sonde ask' and 'sonde tell' let you make its runs.\n")
+	}
 	return b.String()
 }

@@ -21,21 +21,49 @@ func newExport() *cobra.Command {
 		Args:  oneStudy,
 	}
 	dir := dirFlag(cmd)
+	attempts := cmd.Flags().Bool("attempts", false, "list the attempts that were given up for another, in place of the runs")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		snapshot, err := openStudy(cmd, args[0], *dir)
 		if err != nil {
-			return err
+			// A slip in the study file must not keep anyone from their runs.
+			salvaged, problem := campaign.Salvage(cmd.Context(), args[0], *dir)
+			if snapshot = salvaged; problem != nil {
+				return err
+			}
+			printWarnings(cmd, []string{err.Error() + "; these are the runs as they were stored"})
 		}
 		if snapshot.Edited() != nil {
 			printWarnings(cmd, []string{"the simulator has been edited; these are the runs of the earlier one"})
+		}
+		if *attempts {
+			return writeAttempts(cmd.OutOrStdout(), snapshot)
 		}
 		return writeExport(cmd.Context(), cmd.OutOrStdout(), snapshot)
 	}
 	return cmd
 }
 
+func writeAttempts(out io.Writer, snapshot *campaign.Snapshot) error {
+	w := table.NewWriter(out, []string{"run", "attempt", "ended", "reason"})
+	for _, attempt := range snapshot.Abandoned {
+		w.Number(float64(attempt.Run), float64(attempt.Number))
+		w.Text(attempt.Ended, attempt.Reason)
+		_ = w.EndRow() // Flush reports it again.
+	}
+	return w.Flush()
+}
+
+// writeValue adds a cell with a number, or with the text that it stands for.
+func writeValue(w *table.Writer, labels []string, value float64) {
+	if labels == nil || math.IsNaN(value) {
+		w.Number(value)
+	} else {
+		w.Text(labels[int(value)])
+	}
+}
+
 func writeExport(ctx context.Context, out io.Writer, snapshot *campaign.Snapshot) error {
-	header := table.Export{Others: []string{"seed", "reason"}}
+	header := table.Export{Others: []string{"seed", "attempts", "reason"}}
 	var varying, derived []int
 	for i, input := range snapshot.Inputs {
 		if input.Role == campaign.Varying {
@@ -53,11 +81,7 @@ func writeExport(ctx context.Context, out io.Writer, snapshot *campaign.Snapshot
 		w.Number(float64(run.ID))
 		w.Text(string(run.Status), string(run.Origin))
 		for _, i := range order {
-			if value := run.Inputs[i]; snapshot.Inputs[i].Labels == nil || math.IsNaN(value) {
-				w.Number(value)
-			} else {
-				w.Text(snapshot.Inputs[i].Text(value))
-			}
+			writeValue(w, snapshot.Inputs[i].Labels, run.Inputs[i])
 		}
 		for i := range snapshot.Outputs {
 			if run.Status == study.Done {
@@ -66,7 +90,7 @@ func writeExport(ctx context.Context, out io.Writer, snapshot *campaign.Snapshot
 				w.Text("")
 			}
 		}
-		w.Number(float64(run.Seed))
+		w.Number(float64(run.Seed), float64(run.Attempt))
 		w.Text(run.Reason)
 		if err := cmp.Or(w.EndRow(), ctx.Err()); err != nil {
 			return err

@@ -18,13 +18,18 @@ import (
 
 func newInit() *cobra.Command {
 	var names []string
+	help := "Write a commented study that runs as it is.\n\nExamples:"
 	entries, _ := examples.Files.ReadDir(".")
 	for _, entry := range entries {
+		text, _ := examples.Files.ReadFile(entry.Name() + "/" + studyfile.DefaultName)
+		question, _, _ := strings.Cut(string(text), "\n")
 		names = append(names, entry.Name())
+		help += fmt.Sprintf("\n  %-12s %s", entry.Name(), strings.TrimLeft(question, "# "))
 	}
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a commented study that runs as it is",
+		Long:  help,
 		Args:  cobra.MaximumNArgs(1),
 	}
 	example := cmd.Flags().String("example", "flood", "the study to write: "+strings.Join(names, ", "))

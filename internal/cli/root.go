@@ -35,6 +35,10 @@ func newRoot() *cobra.Command {
 		newRun,
 		newStatus,
 		newExport,
+		newAsk,
+		newTell,
+		newRerun,
+		newReread,
 		newVersion,
 	} {
 		root.AddCommand(command())

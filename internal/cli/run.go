@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,52 +11,87 @@ import (
 )
 
 func newRun() *cobra.Command {
-	var options campaign.Options
 	cmd := &cobra.Command{
 		Use:   "run STUDY",
 		Short: "Run a study or resume it, and print the answer",
 		Args:  oneStudy,
 	}
-	flags, dir := cmd.Flags(), dirFlag(cmd)
-	budget := flags.Int("budget", 0, "runs in all, those already made included (default: the study file's)")
-	seed := flags.Uint64("seed", 0, "the seed of every random choice (default: the study file's)")
-	flags.IntVar(&options.Parallel, "parallel", 0, "runs at a time (default: the study file's)")
-	flags.BoolVar(&options.Restart, "restart", false, "set the runs so far aside, and begin anew")
-	flags.BoolVar(&options.KeepRuns, "keep-runs", false, "go on with the runs so far, although the simulator was edited")
-	asJSON := flags.Bool("json", false, "print JSON")
-	cmd.MarkFlagsMutuallyExclusive("restart", "keep-runs")
-
+	flags := newStudyFlags(cmd).withPlan().withParallel()
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := studyfile.CheckBudget(*budget); err != nil {
-			return badInput(fmt.Errorf("--budget %w", err))
-		}
-		if err := studyfile.CheckParallel(options.Parallel); err != nil && flags.Changed("parallel") {
-			return badInput(fmt.Errorf("--parallel %w", err))
-		}
-		file, err := loadStudy(cmd, args[0])
-		if err != nil {
-			return err
-		}
-		if !flags.Changed("budget") {
-			budget = &file.Budget
-		}
-		if flags.Changed("seed") {
-			options.Seed = seed
-		}
-		progress := newRunProgress(cmd.ErrOrStderr())
-		options.Dir, options.Budget, options.Observer = *dir, budget, progress
-		answer, err := campaign.Run(cmd.Context(), file, options)
-		progress.clear()
-		if err != nil {
-			if cmd.Context().Err() != nil {
-				progress.Note("the finished runs are kept, and the same command resumes the study")
-			}
-			return studyError(err)
-		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), answer)
-		}
-		return printAnswer(cmd, answer, *budget)
+		return driveStudy(cmd, args[0], flags, *asJSON, campaign.Run)
 	}
 	return cmd
+}
+
+// driveStudy shows the progress of a call that makes runs, and then its answer.
+func driveStudy(cmd *cobra.Command, path string, flags *studyFlags, asJSON bool, drive func(context.Context, *studyfile.Study, campaign.Options) (campaign.Outcome, error)) error {
+	file, options, err := flags.load(path)
+	if err != nil {
+		return err
+	}
+	outcome, err := drive(cmd.Context(), file, options)
+	flags.progress.clear()
+	if err != nil {
+		if cmd.Context().Err() != nil {
+			flags.progress.Note("the finished runs are kept, and 'sonde run' with the same options resumes the study")
+		}
+		return studyError(err)
+	}
+	if asJSON {
+		return printJSON(cmd.OutOrStdout(), outcome.Answer)
+	}
+	return printAnswer(cmd, outcome.Answer, outcome.Budget)
+}
+
+// studyFlags are those of the commands that change a study's state.
+type studyFlags struct {
+	cmd      *cobra.Command
+	options  campaign.Options
+	dir      *string
+	budget   int
+	seed     uint64
+	progress *runProgress
+}
+
+func newStudyFlags(cmd *cobra.Command) *studyFlags {
+	f := &studyFlags{cmd: cmd, dir: dirFlag(cmd)}
+	cmd.Flags().BoolVar(&f.options.KeepRuns, "keep-runs", false, "go on with the runs so far, although the simulator was edited")
+	return f
+}
+
+// withPlan adds the flags of a command that chooses runs.
+func (f *studyFlags) withPlan() *studyFlags {
+	flags := f.cmd.Flags()
+	flags.IntVar(&f.budget, "budget", 0, "runs in all, those already made included (default: the study file's)")
+	flags.Uint64Var(&f.seed, "seed", 0, "the seed of every random choice (default: the study file's)")
+	flags.BoolVar(&f.options.Restart, "restart", false, "set the runs so far aside, and begin anew")
+	f.cmd.MarkFlagsMutuallyExclusive("restart", "keep-runs")
+	return f
+}
+
+func (f *studyFlags) withParallel() *studyFlags {
+	f.cmd.Flags().IntVar(&f.options.Parallel, "parallel", 0, "runs at a time (default: the study file's)")
+	return f
+}
+
+// load checks the flags and reads the study file.
+func (f *studyFlags) load(path string) (*studyfile.Study, campaign.Options, error) {
+	flags, options := f.cmd.Flags(), f.options
+	if err := studyfile.CheckBudget(f.budget); err != nil {
+		return nil, options, badInput(fmt.Errorf("--budget %w", err))
+	}
+	if err := studyfile.CheckParallel(options.Parallel); err != nil && flags.Changed("parallel") {
+		return nil, options, badInput(fmt.Errorf("--parallel %w", err))
+	}
+	if flags.Changed("budget") {
+		options.Budget = &f.budget
+	}
+	if flags.Changed("seed") {
+		options.Seed = &f.seed
+	}
+	f.progress = newRunProgress(f.cmd.ErrOrStderr())
+	options.Dir, options.Observer = *f.dir, f.progress
+	file, err := loadStudy(f.cmd, path)
+	return file, options, err
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -68,6 +69,26 @@ func (p *runProgress) Failed(id int, reason, folder string) {
 	}
 }
 
+// Busy implements campaign.Observer. It says nothing of work that ends within two seconds.
+func (p *runProgress) Busy(work string) (done func()) {
+	stop, start := make(chan struct{}), p.now()
+	var speaker sync.WaitGroup
+	speaker.Go(func() {
+		for pause := 2 * time.Second; ; pause *= 2 {
+			select {
+			case <-stop:
+				return
+			case <-time.After(pause):
+				p.Note(fmt.Sprintf("%s, for %v so far", work, p.now().Sub(start).Round(time.Second)))
+			}
+		}
+	})
+	return func() {
+		close(stop)
+		speaker.Wait()
+	}
+}
+
 // Progress implements campaign.Observer.
 func (p *runProgress) Progress(ctx context.Context, s *study.Study) {
 	counts, now := s.Counts(), p.now()
@@ -98,15 +119,17 @@ func (p *runProgress) Progress(ctx context.Context, s *study.Study) {
 	}
 	if p.atLine = finished; width == 0 {
 		fmt.Fprintln(p.out, line)
-		p.nextLine = now.Add(time.Second)
+		// A log gets fewer lines as it grows.
+		p.nextLine = now.Add(min(max(time.Second, now.Sub(p.started)/20), time.Minute))
 		return
 	}
 	cells := min(30, max(5, width-len(line)-4))
 	full := cells * finished / max(1, finished+left)
 	line = fmt.Sprintf("[%-*s] %-*s", cells, strings.Repeat("=", full), max(0, p.drawn-cells-3), line)
-	line = line[:min(len(line), width-1)]
-	fmt.Fprint(p.out, "\r", line)
-	p.drawn, p.nextLine = len(line), now.Add(100*time.Millisecond)
+	shown := []rune(line)
+	shown = shown[:min(len(shown), width-1)]
+	fmt.Fprint(p.out, "\r", string(shown))
+	p.drawn, p.nextLine = len(shown), now.Add(100*time.Millisecond)
 }
 
 // glance updates the estimate, in at most a twentieth of the time.

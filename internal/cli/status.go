@@ -22,17 +22,22 @@ func newStatus() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		done := newRunProgress(cmd.ErrOrStderr()).Busy("computing the answer")
 		answer, err := snapshot.Answer(cmd.Context())
-		if err != nil {
+		if done(); err != nil {
 			return studyError(err)
 		}
 		switch {
 		case snapshot.Running:
 			answer.Notes = append(answer.Notes, "the study is running")
+		case snapshot.File.ByHand() && answer.Runs.Pending > 0:
+			answer.Notes = append(answer.Notes, "'sonde tell' takes the results of the pending runs, and 'sonde ask --pending' lists them")
+		case snapshot.File.ByHand() && len(snapshot.Records) == 0:
+			answer.Notes = append(answer.Notes, "the study has not begun; 'sonde ask' gives its first runs")
 		case len(snapshot.Records) == 0:
 			answer.Notes = append(answer.Notes, "the study has not begun; 'sonde run' starts it")
 		case answer.Runs.Pending > 0:
-			answer.Notes = append(answer.Notes, "the study was interrupted; 'sonde run' collects its pending runs and goes on")
+			answer.Notes = append(answer.Notes, "no driver is at work; 'sonde run' finishes the pending runs and goes on")
 		}
 		if i := slices.IndexFunc(snapshot.Records, func(r store.Record) bool { return r.Status == study.Failed }); i >= 0 {
 			first := &snapshot.Records[i]

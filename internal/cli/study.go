@@ -62,7 +62,7 @@ func printWarnings(cmd *cobra.Command, warnings []string) {
 // printAnswer writes the summary to standard output and the warnings to standard error.
 func printAnswer(cmd *cobra.Command, answer study.Answer, budget int) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Runs: %d done, %d failed, %d pending; budget %d\n", answer.Runs.Done, answer.Runs.Failed, answer.Runs.Pending, budget)
+	fmt.Fprintf(&b, "%s; budget %d\n", countsText(answer.Runs), budget)
 	for _, estimate := range answer.Results {
 		fmt.Fprintf(&b, "%s: %s\n", estimateName(estimate), estimateText(estimate))
 		printWarnings(cmd, estimate.Warnings)
@@ -76,6 +76,10 @@ func printAnswer(cmd *cobra.Command, answer study.Answer, budget int) error {
 	_, err := io.WriteString(cmd.OutOrStdout(), b.String())
 	printWarnings(cmd, answer.Warnings)
 	return err
+}
+
+func countsText(c study.Counts) string {
+	return fmt.Sprintf("Runs: %d done, %d failed, %d pending", c.Done, c.Failed, c.Pending)
 }
 
 func estimateName(e risk.Estimate) string {

@@ -24,6 +24,8 @@ type Record struct {
 type Attempt struct {
 	Run, Number int
 	Reason      string
+	// Ended is set by the store, in UTC.
+	Ended string
 }
 
 // Contents is a store at one instant.
@@ -33,13 +35,14 @@ type Contents struct {
 	Editions map[int]string
 	// Records are in the order of their IDs.
 	Records []Record
+	// Abandoned are in the order of their runs, and then of their numbers.
+	Abandoned []Attempt
 }
 
 // Change is a set of writes that succeed or fail together.
 type Change struct {
-	// Settings, Editions and Records replace any with the same key, in order.
+	// Contents replace any with the same key, in order.
 	Contents
-	Abandoned []Attempt
 	// Withdrawn lists runs to forget.
 	Withdrawn []int
 }
@@ -59,6 +62,7 @@ func (s *Store) Commit(change Change) error {
 		}
 		for _, id := range change.Withdrawn {
 			exec(`DELETE FROM runs WHERE id = ?`, id)
+			exec(`DELETE FROM attempts WHERE run = ?`, id)
 		}
 		for name, value := range change.Settings {
 			exec(`REPLACE INTO settings VALUES (?, ?)`, name, value)
@@ -115,6 +119,11 @@ func (s *Store) Contents(ctx context.Context) (*Contents, error) {
 			return err
 		}
 		if c.Editions, err = readMap[int](tx, `SELECT id, definition FROM editions`); err != nil {
+			return err
+		}
+		var a Attempt
+		if err = eachRow(tx, `SELECT run, attempt, reason, ended FROM attempts ORDER BY run, attempt`,
+			[]any{&a.Run, &a.Number, &a.Reason, &a.Ended}, func() { c.Abandoned = append(c.Abandoned, a) }); err != nil {
 			return err
 		}
 		c.Records, err = readRecords(tx)

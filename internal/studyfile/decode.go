@@ -109,27 +109,47 @@ func (n node) into(target reflect.Value, choices []string) error {
 
 // items returns the elements of a list, or the node itself if it is no list.
 func (n node) items() []node {
-	list, ok := n.value.([]any)
-	if !ok {
-		return []node{n}
-	}
-	items := make([]node, len(list))
-	for i, value := range list {
-		items[i] = node{n.doc, n.key, value}
+	var items []node
+	switch list := n.value.(type) {
+	case []any:
+		for _, value := range list {
+			items = append(items, node{n.doc, n.key, value, n.entry})
+		}
+	case []map[string]any:
+		for i, value := range list {
+			items = append(items, node{n.doc, n.key, value, i + 1})
+		}
+	default:
+		items = []node{n}
 	}
 	return items
 }
 
-// word returns text that is one of the choices, if there are any.
+// word returns text, or the choice that it spells if there are any.
 func (n node) word(choices []string) (string, error) {
 	text, ok := n.value.(string)
 	if !ok {
 		return "", n.wrongType("text in quotes")
 	}
-	if len(choices) > 0 && !slices.Contains(choices, text) {
-		return "", n.errorf("%q is unknown%s", text, spell.Hint(text, choices))
+	if len(choices) == 0 {
+		return text, nil
 	}
-	return text, nil
+	if i := choice(text, choices); i >= 0 {
+		return choices[i], nil
+	}
+	return "", n.errorf("%q is unknown%s", text, spell.Hint(text, choices))
+}
+
+// choice returns the position of text among choices, or −1. Letter case counts only where it tells two apart.
+func choice(text string, choices []string) int {
+	if i := slices.Index(choices, text); i >= 0 {
+		return i
+	}
+	same := func(other string) bool { return strings.EqualFold(text, other) }
+	if i := slices.IndexFunc(choices, same); i >= 0 && !slices.ContainsFunc(choices[i+1:], same) {
+		return i
+	}
+	return -1
 }
 
 func (n node) number() (float64, error) {

@@ -192,6 +192,9 @@ func readFormulas(table node, names []string, variables []formula.Variable, firs
 }
 
 func (s *Study) warnOfUnusedInputs(table node) {
+	if s.ByHand() {
+		return
+	}
 	used := make([]bool, len(s.Inputs)+len(s.Outputs))
 	note := func(f *formula.Formula) {
 		if f != nil {

@@ -55,6 +55,7 @@ func (s *Study) readLaw(n node, input *Input) (dist.Law, error) {
 	if err != nil {
 		return nil, err
 	}
+	name.value = strings.ToLower(name.value.(string))
 	common := commonLawKeys{Min: math.Inf(-1), Max: math.Inf(1)}
 	if err := n.decode(&common, keys); err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func (s *Study) readLaw(n node, input *Input) (dist.Law, error) {
 			return nil, n.errorf("a %s input needs min and max", name.value)
 		}
 	case *empiricalKeys:
-		if keys.values, err = readColumn(s.resolve(keys.File), keys.Column); err != nil {
+		if keys.values, err = s.readColumn(keys); err != nil {
 			return nil, n.child("file").blame(err)
 		}
 		entry["file"] = digest(fmt.Append(nil, keys.values))
@@ -234,20 +235,21 @@ func (k *histogramKeys) law(_, _ float64) (dist.Law, error) {
 type empiricalKeys struct {
 	File   string `key:"file,required" doc:"a table of observed values"`
 	Column string `key:"column" doc:"its column, which a table of one column does not need"`
+	tableKeys
 	values []float64
 }
 
 func (k *empiricalKeys) law(_, _ float64) (dist.Law, error) { return dist.Values(k.values, nil) }
 
-func readColumn(path, name string) ([]float64, error) {
-	reader, err := table.Open(path, table.Options{})
+func (s *Study) readColumn(keys *empiricalKeys) ([]float64, error) {
+	reader, err := s.openTable(keys.File, keys.tableKeys)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
 	columns := reader.Variables()
-	if name != "" {
-		if columns, err = reader.Columns([]string{name}); err != nil {
+	if keys.Column != "" {
+		if columns, err = reader.Columns([]string{keys.Column}); err != nil {
 			return nil, err
 		}
 	}
@@ -259,7 +261,7 @@ func readColumn(path, name string) ([]float64, error) {
 		return nil, err
 	}
 	if block.Len() == 0 {
-		return nil, fmt.Errorf("%s has no rows", path)
+		return nil, fmt.Errorf("%s has no rows", reader.Name)
 	}
 	return block.Numbers[0], nil
 }

@@ -3,6 +3,8 @@ package studyfile
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,9 +15,9 @@ import (
 
 // document is a parsed study file.
 type document struct {
-	path string
-	meta toml.MetaData
-	top  map[string]toml.Primitive
+	path, text string
+	meta       toml.MetaData
+	top        map[string]toml.Primitive
 	// outputs are the names that a goal can use, once [outputs] has been read.
 	outputs []string
 }
@@ -25,6 +27,8 @@ type node struct {
 	doc   *document
 	key   toml.Key
 	value any
+	// entry counts from 1 the table that holds the value, in a list of tables such as [[correlation]].
+	entry int
 }
 
 func parseDocument(path string, data []byte) (node, error) {
@@ -32,19 +36,27 @@ func parseDocument(path string, data []byte) (node, error) {
 	if err != nil {
 		return node{}, fmt.Errorf("%s: %w", path, err)
 	}
-	doc, values := &document{path: path}, map[string]any{}
 	text = strings.ReplaceAll(text, "\r\n", "\n")
+	doc, values := &document{path: path, text: text}, map[string]any{}
 	if _, err = toml.Decode(text, &values); err == nil {
 		doc.meta, err = toml.Decode(text, &doc.top)
 	}
 	if problem, ok := errors.AsType[toml.ParseError](err); ok {
-		return node{}, fmt.Errorf("%s:%d: %s%s", path, problem.Position.Line, problem.Message, syntaxHint(problem.Message))
+		lines := strings.Split(text, "\n")
+		hint := syntaxHint(problem.Message, lines[min(max(problem.Position.Line, 1), len(lines))-1])
+		return node{}, fmt.Errorf("%s:%d: %s%s", path, problem.Position.Line, problem.Message, hint)
 	}
-	return node{doc, nil, values}, err
+	return node{doc: doc, value: values}, err
 }
 
-func syntaxHint(message string) string {
+func syntaxHint(message, line string) string {
 	switch {
+	case strings.ContainsAny(line, "“”‘’„«»"):
+		return `; write quotes as " or '`
+	case strings.ContainsAny(line, "\u00a0\u202f\u2212\u2013"):
+		return "; the line has a typographic space or dash: type a plain one"
+	case regexp.MustCompile(`=\s*-?\d+,\d`).MatchString(line):
+		return "; write numbers as 0.5, 5.0 or 5e-3"
 	case strings.Contains(message, "escape"):
 		return "; write text that has backslashes in 'single quotes'"
 	case strings.Contains(message, "UTF-8"):
@@ -60,7 +72,7 @@ func syntaxHint(message string) string {
 // child returns the value of a key of a table.
 func (n node) child(name string) node {
 	table, _ := n.value.(map[string]any)
-	return node{n.doc, append(slices.Clip(n.key), name), table[name]}
+	return node{n.doc, append(slices.Clip(n.key), name), table[name], n.entry}
 }
 
 func (n node) has(name string) bool { return n.child(name).value != nil }
@@ -79,6 +91,12 @@ func (n node) names() ([]string, error) {
 			}
 		}
 	}
+	// The library does not list the keys of every table within a list.
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		if !seen[name] {
+			names = append(names, name)
+		}
+	}
 	return names, nil
 }
 
@@ -89,6 +107,9 @@ func (*refuser) UnmarshalTOML(any) error { return errors.ErrUnsupported }
 
 // line returns that of the key or else of the nearest table that holds it, or 0.
 func (n node) line() int {
+	if line := n.entryLine(); line > 0 {
+		return line
+	}
 	line, table := 0, n.doc.top
 	for _, name := range n.key {
 		primitive, ok := table[name]
@@ -104,6 +125,24 @@ func (n node) line() int {
 		}
 	}
 	return line
+}
+
+// entryLine is line within a list of tables, of which the TOML library places only the last.
+func (n node) entryLine() int {
+	if n.entry == 0 {
+		return 0
+	}
+	headers := regexp.MustCompile(`(?m)^[ \t]*\[\[\s*`+regexp.QuoteMeta(n.key[0])+`\s*\]\]`).FindAllStringIndex(n.doc.text, n.entry)
+	if len(headers) < n.entry {
+		return 0
+	}
+	at := headers[n.entry-1][1]
+	if len(n.key) > 1 && n.value != nil {
+		if key := regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(n.key[1]) + `\s*=`).FindStringIndex(n.doc.text[at:]); key != nil {
+			at += key[0]
+		}
+	}
+	return 1 + strings.Count(n.doc.text[:at], "\n")
 }
 
 // errorf returns an error that starts with the file, the line and the key.

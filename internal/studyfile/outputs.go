@@ -2,6 +2,7 @@ package studyfile
 
 import (
 	"path/filepath"
+	"slices"
 
 	"example.com/sonde/internal/formula"
 	"example.com/sonde/internal/runner"
@@ -51,7 +52,15 @@ func (s *Study) OutputNames() []string {
 	return names
 }
 
-func (s *Study) readOutputs(table node, simulated bool) error {
+// Simulated reports whether some output comes from a simulator, the study's own or one that its user runs.
+func (s *Study) Simulated() bool {
+	return s.Simulator != nil || slices.ContainsFunc(s.Outputs, func(o Output) bool { return o.Source != nil })
+}
+
+// ByHand reports that the study cannot make runs itself: its user makes them.
+func (s *Study) ByHand() bool { return s.Simulator == nil && s.Simulated() }
+
+func (s *Study) readOutputs(table node) error {
 	names, err := s.entries(table)
 	if err != nil {
 		return err
@@ -64,9 +73,6 @@ func (s *Study) readOutputs(table node, simulated bool) error {
 			if output.Source, err = readSource(n); err != nil {
 				return err
 			}
-			if !simulated {
-				return n.errorf("it has no formula, so the study needs a [simulator] with a command")
-			}
 		}
 		s.Outputs = append(s.Outputs, output)
 	}
@@ -78,6 +84,9 @@ func (s *Study) readOutputs(table node, simulated bool) error {
 }
 
 func readSource(n node) (*simio.Source, error) {
+	if _, ok := n.value.(map[string]any); !ok {
+		return nil, n.wrongType(`a table, such as {} or { regex = 'result = (\S+)' } or { formula = "2 * x" }`)
+	}
 	keys := outputKeys{File: runner.StdoutFile, Reduce: simio.Last}
 	if err := n.decode(&keys); err != nil {
 		return nil, err

@@ -4,8 +4,10 @@ package studyfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,10 +42,12 @@ type Study struct {
 	// Initial is 0 unless the file sets it.
 	Budget, Initial, Parallel int
 	// Inputs are in the file's order. Space has those that vary.
-	Inputs  []Input
-	Space   *space.Space
-	Outputs []Output
-	// Simulator is nil if every output is a formula.
+	Inputs []Input
+	Space  *space.Space
+	// Correlations spells the copula in one way, so that an edit can be noticed.
+	Correlations string
+	Outputs      []Output
+	// Simulator is nil if every output is a formula, or if the user makes the runs.
 	Simulator *Simulator
 	// Stochastic says that the outputs differ between runs at one point.
 	Stochastic bool
@@ -52,26 +56,43 @@ type Study struct {
 	Goal       study.Goal
 	// Warnings point to what is allowed but seldom meant.
 	Warnings []string
+	// Imported are the runs of the import key, with the values of every input and without IDs.
+	Imported []study.Run
+	// Digest changes with the file and with any other that it names.
+	Digest string
+
+	// named are the paths that the file names.
+	named []string
 }
 
 type studyKeys struct {
-	Seed      int  `key:"seed" doc:"the seed of every random choice"`
-	Budget    int  `key:"budget,required" doc:"the number of simulator runs in all"`
-	Initial   int  `key:"initial" doc:"how many of the runs fill the space before the goal chooses"`
-	Parallel  int  `key:"parallel" doc:"the number of runs at a time"`
-	Inputs    node `key:"inputs,required" doc:"a table with the law of each input"`
-	Simulator node `key:"simulator" doc:"how to make one run"`
-	Outputs   node `key:"outputs,required" doc:"a table that says how to get each output"`
-	Goal      node `key:"goal,required" doc:"a table with the question to answer"`
+	Seed        int  `key:"seed" doc:"the seed of every random choice"`
+	Budget      int  `key:"budget,required" doc:"the number of simulator runs in all"`
+	Initial     int  `key:"initial" doc:"how many of the runs fill the space before the goal chooses"`
+	Parallel    int  `key:"parallel" doc:"the number of runs at a time"`
+	Import      node `key:"import" doc:"a table of earlier runs, which spend no budget"`
+	Correlation node `key:"correlation" doc:"the inputs that are not independent"`
+	Inputs      node `key:"inputs,required" doc:"a table with the law of each input"`
+	Simulator   node `key:"simulator" doc:"how to make one run"`
+	Outputs     node `key:"outputs,required" doc:"a table that says how to get each output"`
+	Goal        node `key:"goal,required" doc:"a table with the question to answer"`
 }
 
-// Load reads the study file at path, or the one named DefaultName if path is a folder.
-func Load(path string) (*Study, error) {
+// FileOf returns path or, if that is a folder, its file named DefaultName.
+func FileOf(path string) string {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, DefaultName)
+		return filepath.Join(path, DefaultName)
 	}
+	return path
+}
+
+// Load reads the study file that path stands for.
+func Load(path string) (*Study, error) {
+	path = FileOf(path)
 	data, err := readUpTo(path, maxBytes)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist%s", path, cmp.Or(nearestFile(path), "; 'sonde init' writes a study to start from"))
+	} else if err != nil {
 		return nil, err
 	}
 	return parse(path, data)
@@ -107,15 +128,26 @@ func parse(path string, data []byte) (*Study, error) {
 	if err := s.readInputs(keys.Inputs); err != nil {
 		return nil, err
 	}
-	if err := s.readOutputs(keys.Outputs, keys.Simulator.value != nil); err != nil {
-		return nil, err
+	for _, part := range []struct {
+		read func(node) error
+		n    node
+	}{
+		{s.readCorrelations, keys.Correlation},
+		{s.readOutputs, keys.Outputs},
+		{s.readSimulator, keys.Simulator},
+		{s.readGoal, keys.Goal},
+		{s.readImport, keys.Import},
+	} {
+		if err := part.read(part.n); err != nil {
+			return nil, err
+		}
 	}
-	if err := s.readSimulator(keys.Simulator); err != nil {
-		return nil, err
+	for _, named := range s.named {
+		if info, err := os.Stat(named); err == nil && !info.IsDir() {
+			data = fmt.Append(slices.Clip(data), info.Size(), info.ModTime().UnixNano())
+		}
 	}
-	if err := s.readGoal(keys.Goal); err != nil {
-		return nil, err
-	}
+	s.Digest = digest(data)
 	s.warnOfUnusedInputs(keys.Inputs)
 	return s, nil
 }
@@ -149,7 +181,7 @@ func (s *Study) entries(table node) ([]string, error) {
 	if len(names) == 0 || len(names) > maxNames {
 		return nil, table.errorf("must have from 1 to %d entries", maxNames)
 	}
-	reserved := []string{"run", "seed", simio.StudyDir, "status", "origin", "reason"}
+	reserved := []string{"run", "seed", simio.StudyDir, "status", "origin", "reason", "attempts"}
 	for _, name := range names {
 		odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 		switch {
@@ -166,8 +198,11 @@ func (s *Study) entries(table node) ([]string, error) {
 
 // resolve makes a path of the study file absolute.
 func (s *Study) resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.Dir, path)
 	}
-	return filepath.Join(s.Dir, path)
+	if s.Digest == "" {
+		s.named = append(s.named, path)
+	}
+	return filepath.Clean(path)
 }

@@ -1,0 +1,89 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/sonde/internal/store"
+	"example.com/sonde/internal/studyfile"
+	"example.com/sonde/study"
+)
+
+// Asked is what Ask gives the user to run.
+type Asked struct {
+	// Runs have the values of every input.
+	Runs []store.Record
+	// Counts include them. Remaining is what the budget still allows.
+	Counts    study.Counts
+	Remaining int
+}
+
+// withHand opens a study for a user who makes its runs. Such calls take turns.
+func withHand[T any](ctx context.Context, file *studyfile.Study, options Options, use func(*writer, []store.Record) (T, error)) (result T, err error) {
+	turn, err := stateOf(file, options.Dir).await(ctx, handLock)
+	if err != nil {
+		return result, err
+	}
+	defer turn.Close()
+	w, err := openWriter(ctx, file, options)
+	if err != nil {
+		return result, err
+	}
+	defer w.close()
+	if options.Restart && len(w.history.own) > 0 {
+		if err := w.setAside(ctx); err != nil {
+			return result, err
+		}
+	}
+	records, err := w.history.accepted(options.KeepRuns)
+	if err != nil {
+		return result, err
+	}
+	if err := w.begin(options); err != nil {
+		return result, err
+	}
+	if result, err = use(w, w.history.withImports(records, &w.unsaved)); err != nil {
+		return result, err
+	}
+	return result, w.save()
+}
+
+// Ask chooses up to n new runs, allowing for those that are pending, and stores them as pending.
+func Ask(ctx context.Context, file *studyfile.Study, options Options, n int) (Asked, error) {
+	return withHand(ctx, file, options, func(w *writer, records []store.Record) (asked Asked, err error) {
+		s, err := w.history.resume(records, w.budget, w.seed)
+		if err != nil {
+			return asked, err
+		}
+		defer w.observer.Busy("choosing runs")()
+		for undefined := 0; len(asked.Runs) < n; {
+			runs, err := s.Ask(ctx, n-len(asked.Runs))
+			if err != nil {
+				return asked, err
+			}
+			if len(runs) == 0 {
+				break
+			}
+			for _, run := range runs {
+				record, err := w.newRecord(run)
+				if err != nil {
+					return asked, err
+				}
+				if failure := file.Undefined(record.Inputs); failure == nil {
+					asked.Runs = append(asked.Runs, record)
+				} else {
+					settle(&record, nil, failure)
+					if undefined++; len(asked.Runs) == 0 && (study.Counts{Done: s.Counts().Done, Failed: undefined}).Hopeless() {
+						return asked, InputError{fmt.Errorf("%s: no run can be made: %w", file.Path, failure)}
+					}
+					if err := s.Fail(record.ID, record.Reason); err != nil {
+						return asked, err
+					}
+				}
+				w.record(&record)
+			}
+		}
+		asked.Counts, asked.Remaining = s.Counts(), s.Remaining()
+		return asked, nil
+	})
+}

@@ -1,0 +1,112 @@
+package campaign
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/sonde/internal/runner"
+	"example.com/sonde/internal/simio"
+	"example.com/sonde/internal/store"
+	"example.com/sonde/internal/studyfile"
+)
+
+const (
+	// interrupted is why a job was lost, where its runner cannot say more.
+	interrupted = "interrupted"
+	// mostShelvedInARow is how many runs must use up their attempts, with none
+	// finished between them, before the cause is taken to lie with no one run.
+	mostShelvedInARow = 3
+)
+
+// retries is what a driver knows of failures that say nothing about a run's inputs.
+type retries struct {
+	// setbacks counts them for each run, by its ID.
+	setbacks map[int]int
+	// resting runs keep their slot while they wait for their next attempt. The earliest is first.
+	resting []rest
+	// shelved runs have used up their attempts. They stay pending, for the next driver.
+	shelved       []store.Attempt
+	shelvedInARow int
+}
+
+type rest struct {
+	record *store.Record
+	until  time.Time
+}
+
+var noRoom = sync.OnceValue(func() *simio.Pattern {
+	return &simio.Pattern{Regex: regexp.MustCompile(`No space left on device|Disk quota exceeded`), Files: []string{runner.StderrFile}}
+})
+
+// excuse reports whether a job's failure is not its run's, and then sees to another attempt.
+func (d *driver) excuse(record *store.Record, report runner.Report, failure error) bool {
+	folder, policy := d.state.folder(record), d.file.Retry
+	if err := d.state.checkRoom(); err != nil {
+		// The store may take no more either, and the next driver must not find this failure.
+		_ = os.RemoveAll(folder)
+		d.abandon(record, "the disk was full")
+		d.record(record)
+		d.halt = cmp.Or(d.halt, fmt.Errorf("run %d could not finish: %w\nNothing is lost. Make room, and the same command goes on", record.ID, err))
+		return true
+	}
+	reason, passing := failure.Error(), slices.ContainsFunc(policy.ExitCodes, func(code int) bool {
+		return strings.Contains(report.Failure+" ", fmt.Sprintf("exit code %d ", code))
+	})
+	files := simio.NewFolder(folder)
+	for _, pattern := range []*simio.Pattern{policy.Pattern, noRoom()} {
+		if pattern == nil || passing {
+			continue
+		}
+		if line, found, _ := files.Find(pattern); found {
+			reason, passing = "it printed "+simio.Excerpt(line), true
+		}
+	}
+	if passing = passing || policy.Any && d.setbacks[record.ID] < policy.Times; passing {
+		d.retry(record, reason, policy.Wait)
+	}
+	return passing
+}
+
+// retry records a job that came to nothing, and gives its run another after a wait, if it has any left.
+func (d *driver) retry(record *store.Record, reason string, wait time.Duration) {
+	d.discard(record, studyfile.KeepNone)
+	d.abandon(record, reason)
+	d.record(record)
+	d.unsavedIntent = true
+	d.setbacks[record.ID]++
+	switch setbacks := d.setbacks[record.ID]; {
+	case d.halt != nil:
+	case setbacks > d.file.Retry.Times:
+		d.shelved = append(d.shelved, store.Attempt{Run: record.ID, Number: setbacks, Reason: reason})
+		d.shelvedInARow++
+		d.observer.Note(fmt.Sprintf("run %d has no attempts left, and stays pending: %s", record.ID, reason))
+	default:
+		d.resting = append(d.resting, rest{record, time.Now().Add(wait)})
+		slices.SortStableFunc(d.resting, func(a, b rest) int { return a.until.Compare(b.until) })
+		d.observer.Note(fmt.Sprintf("run %d gets attempt %d of %d in %v: %s", record.ID, setbacks+1, d.file.Retry.Times+1, wait, reason))
+	}
+}
+
+// rouse puts the runs that have waited long enough at the head of the queue.
+func (d *driver) rouse() {
+	for len(d.resting) > 0 && !time.Now().Before(d.resting[0].until) {
+		d.queue, d.resting = slices.Insert(d.queue, 0, d.resting[0].record), d.resting[1:]
+	}
+}
+
+// unfinished is nil unless runs were shelved.
+func (d *driver) unfinished() error {
+	if len(d.shelved) == 0 {
+		return nil
+	}
+	first := d.shelved[0]
+	return fmt.Errorf("the study is not finished: run %d met a passing failure in each of %d attempts: %s\n"+
+		"Runs left so: %d. They stay pending and spend no budget, and the same command tries them again.\n"+
+		"If a run's inputs are at fault after all, 'sonde tell' can mark it as failed", first.Run, first.Number, first.Reason, len(d.shelved))
+}
