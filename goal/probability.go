@@ -43,7 +43,8 @@ func (g Probability) Check(config study.Config) error {
 	if math.IsNaN(g.Threshold) || math.IsInf(g.Threshold, 0) {
 		return errors.New("the threshold must be a finite number")
 	}
-	return g.tail().check(config)
+	// A probability has no level, and any will do for the check of the other options.
+	return g.tail().check(config, risk.Options{Levels: []float64{0.5}})
 }
 
 // Propose implements study.Goal.

@@ -2,7 +2,6 @@
 package goal
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -45,7 +44,7 @@ func (g Quantile) Check(config study.Config) error {
 	if _, known := quantileRules[g.Criterion]; !known {
 		return fmt.Errorf("the criterion is %q, not variance or probability", g.Criterion)
 	}
-	return cmp.Or(checkLevels(g.Levels), g.tail().check(config))
+	return g.tail().check(config, risk.Options{Levels: g.Levels})
 }
 
 // Propose implements study.Goal.

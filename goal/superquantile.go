@@ -1,7 +1,6 @@
 package goal
 
 import (
-	"cmp"
 	"context"
 
 	"example.com/sonde/internal/tail"
@@ -17,6 +16,8 @@ type Superquantile struct {
 	Levels []float64
 	// Tail defaults to the upper one for levels from 0.5 up, and the lower one below.
 	Tail risk.Tail
+	// Bregman lists the measures wanted. It defaults to risk.Classical.
+	Bregman []risk.Generator
 	// Estimator, Confidence, Sided and Width are as in Quantile.
 	Estimator  Estimator
 	Confidence float64
@@ -29,15 +30,22 @@ func (g Superquantile) tail() tailGoal {
 		name: "superquantile", output: g.Output,
 		estimator: g.Estimator, confidence: g.Confidence, sided: g.Sided, width: g.Width,
 	}
+	if len(g.Bregman) == 0 {
+		g.Bregman = []risk.Generator{risk.Classical}
+	}
 	for _, level := range g.Levels {
-		t.questions = append(t.questions, levelQuestion(tail.Superquantile, "superquantile", level, g.Tail.At(level)))
+		for _, generator := range g.Bregman {
+			q := levelQuestion(tail.Superquantile, generator.Name, level, g.Tail.At(level))
+			q.Generator = generator
+			t.questions = append(t.questions, q)
+		}
 	}
 	return t
 }
 
 // Check implements study.Goal.
 func (g Superquantile) Check(config study.Config) error {
-	return cmp.Or(checkLevels(g.Levels), g.tail().check(config))
+	return g.tail().check(config, risk.Options{Levels: g.Levels, Tail: g.Tail, Bregman: g.Bregman})
 }
 
 // Propose implements study.Goal.

@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -99,11 +100,18 @@ func newChooser(ctx context.Context, s *State, plan Plan) (c *chooser, err error
 	if c.allowed == nil {
 		c.allowed = func([]float64) bool { return true }
 	}
-	for _, run := range s.Runs {
+	planned := s.Remaining
+	for _, run := range s.modelled() {
+		if run.chosen() {
+			planned++
+		}
 		m := s.Space.ToModel(nil, run.Inputs)
 		if c.taken = append(c.taken, m); run.Status == Pending {
 			c.underWay = append(c.underWay, m)
 		}
+	}
+	if planned > MaxChosen && s.Space.Count() > MaxChosen {
+		return nil, fmt.Errorf("the budget is %d, but %w", s.Budget, ErrTooManyRuns)
 	}
 	c.failures, err = s.Failures(ctx)
 	return c, err

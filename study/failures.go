@@ -20,18 +20,21 @@ func (s *State) Failures(ctx context.Context) (*Failures, error) {
 		return nil, nil
 	}
 	var d data
-	for _, run := range s.Runs {
+	for _, run := range s.modelled() {
 		if sign, finished := map[Status]float64{Failed: 1, Done: -1}[run.Status]; finished {
 			d.x, d.y = append(d.x, s.Space.ToModel(nil, run.Inputs)), append(d.y, sign)
 		}
 	}
 	d = d.thinned(len(d.y), 2*mostForChoice)
 	type key struct{}
-	return Memo[kept[Failures]](s, key{}).get(d, func() (*Failures, error) {
+	return Memo[kept[*Failures]](s, key{}).get(d, func() (*Failures, error) {
 		f := s.fitter(ctx).fresh(d, Warp{}, kriging.Matern12, kriging.Constant, true)
 		return &Failures{f.model}, f.err
 	})
 }
+
+// Surrogate returns the model that is positive where runs are likely to fail.
+func (f *Failures) Surrogate() *Surrogate { return weigh([]form{{model: f.model}}, 0) }
 
 // Chances returns the chance that a run fails at each point, given in model coordinates.
 func (f *Failures) Chances(points [][]float64) []float64 {

@@ -19,6 +19,15 @@ type form struct {
 	err   error
 }
 
+// with adds runs, and keeps the parameters and the score.
+func (f form) with(d data) form {
+	y, _ := f.warp.apply(d.y)
+	if f.model, f.err = f.model.Condition(d.x, y, nil); f.err != nil {
+		f.score = math.Inf(-1)
+	}
+	return f
+}
+
 const (
 	warpPrice  = 3
 	noisePrice = 2
@@ -38,6 +47,10 @@ func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
 	y, score := warp.apply(d.y)
 	options.Scale, options.PlugIn = f.scale, true
 	options.Estimator = kriging.Restricted
+	if noisy := options.Noise == kriging.EstimateNoise || options.Warm != nil && options.Warm.Noise() > 0; noisy && options.Ranges == nil {
+		// Shorter ranges would pass noise off as part of the response.
+		options.Ranges = slices.Repeat([]kriging.Bounds{{Low: 0.1}}, len(f.scale))
+	}
 	model, err := kriging.Fit(f.ctx, d.x, y, options)
 	if err != nil {
 		return form{score: math.Inf(-1), err: err}
@@ -82,6 +95,12 @@ func (f fitter) all(fits ...func() form) ([]form, error) {
 	return f.ranked(forms)
 }
 
+func (f fitter) each(old []form, change func(form) form) ([]form, error) {
+	forms := make([]form, len(old))
+	parallel.For(len(old), func(i int) { forms[i] = change(old[i]) })
+	return f.ranked(forms)
+}
+
 // ranked returns the forms that could be fitted, best first.
 func (f fitter) ranked(forms []form) ([]form, error) {
 	slices.SortStableFunc(forms, func(a, b form) int { return cmp.Compare(b.score, a.score) })
@@ -111,11 +130,7 @@ func (f fitter) compare(d data) ([]form, error) {
 			return nil, err
 		}
 		warp := f.bestWarp(d, warped[0], warped[0].warp.side).warp
-		var refits []func() form
-		for _, old := range warped {
-			refits = append(refits, func() form { return f.refit(d, old, warp) })
-		}
-		if warped, err = f.all(refits...); err == nil && warped[0].score > forms[0].score {
+		if warped, err = f.each(warped, func(old form) form { return f.refit(d, old, warp) }); err == nil && warped[0].score > forms[0].score {
 			forms = warped
 		}
 	}

@@ -42,6 +42,20 @@ type State struct {
 	memo map[any]any
 }
 
+// Earlier returns the state as it was when only some of its runs were done, with none pending.
+func (s *State) Earlier(done int) *State {
+	earlier := &State{Config: s.Config, Remaining: s.Remaining, Rough: s.Rough, memo: map[any]any{}}
+	for _, run := range s.Runs {
+		if earlier.Counts.Done < done && run.Status != Pending {
+			earlier.Runs = append(earlier.Runs, run)
+			earlier.Counts.add(run.Status, 1)
+		} else if run.Origin != Imported {
+			earlier.Remaining++
+		}
+	}
+	return earlier
+}
+
 // Memo returns the value that a study keeps under key, which starts as the zero
 // T. Goals keep there what they could compute again from the State.
 func Memo[T any](state *State, key any) *T {
@@ -71,14 +85,23 @@ type Answer struct {
 	Results []risk.Estimate `json:"results"`
 	// Best holds the optimum or the Pareto set.
 	Best []Best `json:"best,omitempty"`
+	// Failing is the probability of the region where the simulator fails.
+	Failing float64 `json:"failing_probability,omitempty"`
+	// Outside is the share of a tail that lies beyond the runs' range in some input.
+	Outside float64 `json:"tail_outside_runs,omitempty"`
+	// MoreRuns estimates what the width wanted would take beyond a spent budget.
+	MoreRuns int `json:"more_runs,omitempty"`
 	// Notes say how the answer was reached; Warnings say why it may be wrong.
 	Notes    []string `json:"notes,omitempty"`
 	Warnings []string `json:"warnings"`
 }
 
-// Best is a run that a goal recommends. An input's value is a number or a label.
+// Best is an input that a goal recommends. An input's value is a number or a label.
 type Best struct {
-	Run     int                `json:"run"`
-	Inputs  map[string]any     `json:"inputs"`
-	Outputs map[string]float64 `json:"outputs"`
+	// Run is 0 for inputs that were never run.
+	Run int `json:"run,omitempty"`
+	// Predicted says that the outputs are the model's.
+	Predicted bool               `json:"predicted,omitempty"`
+	Inputs    map[string]any     `json:"inputs"`
+	Outputs   map[string]float64 `json:"outputs"`
 }

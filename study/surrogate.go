@@ -2,9 +2,7 @@ package study
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
-	"hash/fnv"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -41,119 +39,105 @@ func (s *Surrogate) DrawScale(random *rand.Rand) float64 {
 // Nugget is the variance that a new run has beyond the response's own.
 func Nugget(model *kriging.Model) float64 { return model.Noise() + model.Jitter()*model.Variance() }
 
-// data are finished runs, in model coordinates.
-type data struct {
-	x [][]float64
-	y []float64
-}
-
-func (s *State) data(output int) (d data) {
-	for _, run := range s.Runs {
-		if run.Status == Done {
-			d.x, d.y = append(d.x, s.Space.ToModel(nil, run.Inputs)), append(d.y, run.Outputs[output])
-		}
-	}
-	return d
-}
-
-// thinned keeps at most size of the first n runs, evenly.
-func (d data) thinned(n, size int) (kept data) {
-	size = min(size, n)
-	for i := range size {
-		kept.x, kept.y = append(kept.x, d.x[i*n/size]), append(kept.y, d.y[i*n/size])
-	}
-	return kept
-}
-
-// fingerprint tells one set of runs from another.
-func (d data) fingerprint() uint64 {
-	hash := fnv.New64a()
-	for i, x := range d.x {
-		_ = binary.Write(hash, binary.LittleEndian, append(slices.Clip(x), d.y[i]))
-	}
-	return hash.Sum64()
-}
-
-// A kept value is reused for as long as the runs behind it are the same.
-type kept[T any] struct {
-	fingerprint uint64
-	value       *T
-}
-
-func (k *kept[T]) get(d data, compute func() (*T, error)) (*T, error) {
-	if fingerprint := d.fingerprint(); k.value == nil || k.fingerprint != fingerprint {
-		value, err := compute()
-		if err != nil {
-			return nil, err
-		}
-		k.fingerprint, k.value = fingerprint, value
-	}
-	return k.value, nil
-}
-
-// mostForChoice bounds the runs on which kinds of model are compared.
-const mostForChoice = 240
+const (
+	// mostForChoice bounds the runs on which kinds of model are compared.
+	mostForChoice = 200
+	// mostForRanges bounds the runs from which a model's parameters are estimated.
+	mostForRanges = 1000
+	// alwaysRefit is the number of runs up to which each new one changes the parameters.
+	alwaysRefit = 120
+)
 
 // Surrogate models an output for choosing runs. It has no rivals but itself.
 //
 // Comparing kinds of model is slow, so that is done on the first runs up to the
 // latest of a growing series of counts, and only the winner is fitted to all.
-// The result is still a function of the runs alone.
+// With many runs, its parameters too are estimated only at such counts. The
+// result is still a function of the runs alone.
 func (s *State) Surrogate(ctx context.Context, output int) (*Surrogate, error) {
-	return s.surrogate(ctx, output, true, 1)
+	return s.surrogate(ctx, output, true, 0, 1)
+}
+
+// Hedge is Surrogate, but the three likeliest kinds of model take turns from
+// run to run, so that the runs do not rest on one kernel's assumptions.
+func (s *State) Hedge(ctx context.Context, output int) (*Surrogate, error) {
+	return s.surrogate(ctx, output, true, len(s.Runs)%3, 1)
 }
 
 // Ensemble models an output for answering, with every rival.
 func (s *State) Ensemble(ctx context.Context, output int) (*Surrogate, error) {
-	return s.surrogate(ctx, output, s.Rough, math.MaxInt)
+	return s.surrogate(ctx, output, s.Rough, 0, math.MaxInt)
 }
 
-func (s *State) surrogate(ctx context.Context, output int, quick bool, rivals int) (*Surrogate, error) {
+// checkpoint is the last count up to n in a series that grows from first by a part of itself.
+func checkpoint(first, part, n int) int {
+	count := min(first, n)
+	for next := count; next <= n; next += max(2, next/part) {
+		count = next
+	}
+	return count
+}
+
+func (s *State) surrogate(ctx context.Context, output int, quick bool, skip, rivals int) (*Surrogate, error) {
 	all := s.data(output)
-	if len(all.y) == 0 {
+	n := len(all.y)
+	if n == 0 {
 		return nil, errors.New("no run has finished")
 	}
-	count := len(all.y)
+	compared, estimated := n, n
 	if quick {
-		count = min(s.Initial, count)
-		for next := count; next <= len(all.y); next += max(2, next/5) {
-			count = next
-		}
+		compared = checkpoint(s.Initial, 5, n)
+		estimated = max(compared, checkpoint(alwaysRefit, 20, n))
 	}
 	type key struct {
-		output int
-		quick  bool
+		output, skip, rivals int
+		quick                bool
 	}
-	first, f := all.thinned(count, mostForChoice), s.fitter(ctx)
-	choice, err := Memo[kept[[]form]](s, key{output, quick}).get(first, func() (*[]form, error) {
-		forms, err := f.compare(first)
-		return &forms, err
-	})
+	first, f := all.thinned(compared, mostForChoice), s.fitter(ctx)
+	forms, err := Memo[kept[[]form]](s, key{output, 0, 0, quick}).get(first, func() ([]form, error) { return f.compare(first) })
 	if err != nil {
 		return nil, err
 	}
-	forms := slices.Clone((*choice)[:min(rivals, len(*choice))])
-	if len(first.y) < len(all.y) {
-		for i, old := range forms {
-			forms[i] = f.refit(all, old, old.warp)
+	forms = forms[skip%len(forms):]
+	forms = forms[:min(rivals, len(forms))]
+	most := all.thinned(estimated, mostForRanges)
+	if len(first.y) < len(most.y) {
+		refit := func() ([]form, error) {
+			return f.each(plausible(forms, len(first.y)), func(old form) form { return f.refit(most, old, old.warp) })
 		}
-		if forms, err = f.ranked(forms); err != nil {
+		if forms, err = Memo[kept[[]form]](s, key{output, skip, rivals, quick}).get(most, refit); err != nil {
 			return nil, err
 		}
 	}
-	return weigh(forms), nil
+	if rest := all.without(estimated, mostForRanges); len(rest.y) > 0 {
+		if forms, err = f.each(plausible(forms, len(most.y)), func(old form) form { return old.with(rest) }); err != nil {
+			return nil, err
+		}
+	}
+	return weigh(forms, len(most.y)), nil
 }
 
-// weigh shares belief among the forms, best first, by a tempered likelihood: no
-// kernel is the truth, so the plain likelihood is surer than it should be.
-func weigh(forms []form) *Surrogate {
-	s := &Surrogate{Model: forms[0].model, Warp: forms[0].warp}
-	temper, total := 1+float64(s.Len())/60, 0.0
-	for _, f := range forms {
-		if weight := math.Exp((f.score - forms[0].score) / temper); weight > 0.01 || s.Rivals == nil {
-			s.Rivals = append(s.Rivals, Rival{Model: f.model, Weight: max(weight, 0.01)})
-			total += weight
-		}
+// belief is a form's weight beside the best, by a tempered likelihood of n runs:
+// no kernel is the truth, so the plain likelihood is surer than it should be.
+func belief(f, best form, n int) float64 {
+	return math.Exp((f.score - best.score) / (1 + float64(n)/60))
+}
+
+// plausible drops, from ranked forms, those that n runs rule out.
+func plausible(forms []form, n int) []form {
+	count := 1
+	for count < len(forms) && belief(forms[count], forms[0], n) > 0.01 {
+		count++
+	}
+	return forms[:count]
+}
+
+func weigh(forms []form, n int) *Surrogate {
+	s := &Surrogate{Model: forms[0].model, Warp: forms[0].warp, Rivals: []Rival{{forms[0].model, 1}}}
+	total := 1.0
+	for _, f := range plausible(forms, n)[1:] {
+		weight := belief(f, forms[0], n)
+		s.Rivals, total = append(s.Rivals, Rival{f.model, weight}), total+weight
 	}
 	for i := range s.Rivals {
 		s.Rivals[i].Weight /= total

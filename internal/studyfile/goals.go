@@ -14,8 +14,10 @@ type goalKeys interface {
 func goals() map[string]goalKeys {
 	return map[string]goalKeys{
 		// One line a goal.
-		"sample":   &sampleKeys{},
-		"quantile": &quantileKeys{},
+		"sample":        &sampleKeys{},
+		"quantile":      &quantileKeys{},
+		"superquantile": &superquantileKeys{},
+		"probability":   &probabilityKeys{},
 	}
 }
 

@@ -9,9 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/rng"
 )
 
 // Result is what the runs say about a question, in the output's units or as a probability.
@@ -25,10 +22,17 @@ type Result struct {
 	Failing float64
 	// Outside is the share of the tail that lies beyond the runs' range in some input.
 	Outside float64
+	// Undefined says that the tail leaves a Bregman measure's domain, so that there is no answer.
+	Undefined bool
+	// Heavy says that the tail may be too heavy to have a mean.
+	Heavy bool
 }
 
 // assess gives an interval that misses with the chances below and above.
 func (v *view) assess(ctx context.Context, below, above float64, random *rand.Rand) (Result, error) {
+	if v.surrogate.Variance() == 0 {
+		return v.constant(below, above), nil
+	}
 	block, size, paths := 2048, 1024, 1024
 	if v.state.Rough {
 		block, size, paths = 256, 256, 256
@@ -38,6 +42,9 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 		return Result{}, err
 	}
 	g := v.gain(p.edge)
+	if g.undefined {
+		return Result{Undefined: true}, nil
+	}
 	errs := v.modelErrors(p, g, size, paths, random)
 	bias := stat.Mean(errs, nil)
 	for i, e := range errs {
@@ -49,9 +56,9 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	if err != nil {
 		return Result{}, err
 	}
-	noise := distuv.StudentsT{Sigma: se, Nu: rounds - 1, Src: random}
+	sampling := distuv.StudentsT{Sigma: se, Nu: rounds - 1, Src: random}
 	for i := range errs {
-		errs[i] += noise.Rand()
+		errs[i] += sampling.Rand()
 	}
 	slices.Sort(errs)
 	if v.Sign < 0 && v.Measure != Probability {
@@ -60,12 +67,34 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	result := Result{Outside: v.outside(p)}
 	var lower, higher float64
 	result.Failing, lower, higher = v.failureShifts(p, g)
+	if result.Heavy = v.Measure == Superquantile && v.tailIndex(p, g) > 0.8; result.Heavy {
+		higher = math.Inf(1)
+	}
 	// The interval holds both estimates, whatever the simulations' skew.
 	low, high := value+lower+min(-reachOf(errs, -1, below), bias, 0), value+higher+max(reachOf(errs, 1, above), bias, 0)
 	convert := v.converter(g)
 	result.OfMean, result.Expected = convert(value), convert(value+bias)
 	result.Low, result.High = min(convert(low), convert(high)), max(convert(low), convert(high))
 	return result, nil
+}
+
+// constant answers when every run gave one output. The runs then bound only the
+// probability of other outputs, as a sample of their size would.
+func (v *view) constant(below, above float64) Result {
+	_, y := v.surrogate.Runs()
+	unseen := 1 - math.Pow(max(below, above), 1/float64(len(y)))
+	if float64(len(y)) >= v.state.Space.Count() && !v.state.Stochastic {
+		unseen = 0
+	}
+	value, low, high := y[0], y[0], y[0]
+	switch {
+	case v.Measure == Probability:
+		value = massAbove([]atom{{v.Sign * y[0], 1}}, v.Sign*v.Threshold)
+		low, high = max(value-unseen, 0), min(value+unseen, 1)
+	case unseen > v.Mass || unseen > 0 && v.Measure == Superquantile:
+		low, high = min(value, math.Inf(int(v.Sign))), max(value, math.Inf(int(v.Sign)))
+	}
+	return Result{OfMean: value, Expected: value, Low: low, High: high}
 }
 
 // reachOf is how far the sorted errors go to one side, but for the given chance.
@@ -98,45 +127,6 @@ func (v *view) converter(g gain) func(float64) float64 {
 	}
 }
 
-// modelErrors draws the true measure less that of the kriging mean, by
-// conditional simulation of each of the surrogate's rivals on a band.
-func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) []float64 {
-	spread := make([]float64, len(p.x))
-	for _, rival := range v.surrogate.Rivals {
-		mean, variance := rival.Model.Predict(p.x)
-		for j := range spread {
-			bias := v.Sign*mean[j] - p.mean[j]
-			spread[j] += rival.Weight * (bias*bias + variance[j])
-		}
-	}
-	for j := range spread {
-		spread[j] = math.Sqrt(spread[j])
-	}
-	b := v.band(p, spread, size, random.Float64())
-	if len(b.x) == 0 {
-		return make([]float64, paths)
-	}
-	centre := v.surrogate.Mean(b.x)
-	measure := func(errs []float64) float64 {
-		atoms := make([]atom, len(errs))
-		for j, e := range errs {
-			atoms[j] = atom{b.edge + b.gap[j] + v.Sign*e, b.weight[j]}
-		}
-		return v.measure(atoms, b.mass, g)
-	}
-	base, seed := measure(make([]float64, len(centre))), random.Uint64()
-	drawn := make([][]float64, len(v.surrogate.Rivals))
-	parallel.For(len(drawn), func(r int) {
-		rival, random := v.surrogate.Rivals[r], rng.New(seed, "paths", r)
-		posterior := rival.Model.At(b.x)
-		for _, path := range posterior.Simulate(random, int(math.Ceil(rival.Weight*float64(paths)))) {
-			floats.Sub(path, centre)
-			drawn[r] = append(drawn[r], measure(path)-base)
-		}
-	})
-	return slices.Concat(drawn...)
-}
-
 // failureShifts returns the probability of the region where the simulator
 // fails, and how far the measure moves if all of it is outside the tail, or inside.
 func (v *view) failureShifts(p *pool, g gain) (failing, lower, higher float64) {
@@ -160,6 +150,15 @@ func (v *view) failureShifts(p *pool, g gain) (failing, lower, higher float64) {
 		lower = math.Inf(-1)
 	}
 	return min(failing, 1), min(lower, 0), max(higher, 0)
+}
+
+// tailIndex is Pickands' estimate, deep in the tail of the gain. From 1 up the mean is infinite.
+func (v *view) tailIndex(p *pool, g gain) float64 {
+	atoms := p.atoms()
+	at := func(share float64) float64 { return g.of(cut(atoms, share*v.Mass)) }
+	// An infinite mean is reached by ever larger steps, so each of two must show it.
+	first, second, third, fourth := at(1), at(0.1), at(0.01), at(0.001)
+	return math.Log10(min((third-second)/(second-first), (fourth-third)/(third-second)))
 }
 
 func (v *view) outside(p *pool) (share float64) {

@@ -10,6 +10,8 @@ import (
 // A band is the few points of a pool that decide the answer, reweighted to stand for all of it.
 type band struct {
 	x [][]float64
+	// index is each point's place in the pool.
+	index []int
 	// gap is the signed mean less the tail's edge.
 	gap, weight []float64
 	edge        float64
@@ -52,7 +54,7 @@ func (v *view) band(p *pool, sd []float64, size int, offset float64) band {
 	b := band{edge: p.edge}
 	for _, pick := range picks {
 		j := pick.index
-		b.x = append(b.x, p.x[j])
+		b.x, b.index = append(b.x, p.x[j]), append(b.index, j)
 		b.gap = append(b.gap, (p.mean[j]-p.edge)*shrink[j])
 		b.weight = append(b.weight, p.weight[j]*shrink[j]*pick.factor)
 	}

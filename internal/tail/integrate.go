@@ -4,11 +4,13 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/qmc"
 )
 
 const (
@@ -23,7 +25,7 @@ const (
 // integrate measures the model's mean by importance sampling with scrambled
 // Sobol' points, on as many of them as bring the sampling error under tolerance.
 func (v *view) integrate(ctx context.Context, p *pool, g gain, tolerance float64, random *rand.Rand) (value, se float64, err error) {
-	s, err := newSampler(v.state.Space, v.aim(p, g, random), random)
+	s, err := v.sampler(v.aim(p, g, random), random)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -66,13 +68,14 @@ func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value
 	// A piece is a power of two of points, so it lies within one block.
 	piece := min(block, 512)
 	parallel.Chunks(len(atoms), round/2, func(lo, hi int) {
-		z, x := make([]float64, piece*v.state.Space.Dim()), rows(piece, v.state.Space.ModelDim())
+		z, x := make([]float64, piece*v.dim()), rows(piece, v.state.Space.ModelDim())
+		scores := qmc.Rows(z, v.dim())
 		for at := lo; at < hi && ctx.Err() == nil; at += piece {
 			s.draw(z, x, at%round/piece, at/round, block/piece, func(j int, z []float64) {
 				atoms[at+j].weight = 1 / (float64(rounds*block) * s.law.ratio(z))
 			})
-			for j, mean := range v.surrogate.Mean(x) {
-				atoms[at+j].value = v.Sign * mean
+			for j, value := range v.outputs(v.surrogate.Mean(x), x, scores) {
+				atoms[at+j].value = value
 			}
 		}
 	})
@@ -82,5 +85,16 @@ func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value
 			parts[r] *= rounds
 		}
 	})
-	return v.measure(atoms, v.Mass, g), stat.StdDev(parts, nil) / math.Sqrt(rounds)
+	value, se = v.measure(slices.Clone(atoms), v.Mass, g), stat.StdDev(parts, nil)/math.Sqrt(rounds)
+	switch v.Measure {
+	case Probability:
+		if mass, _, smoothSE := smoothMass(atoms, v.edge(nil)); smoothSE < se && math.Abs(mass-value) < 3*se {
+			return mass, smoothSE
+		}
+	case Quantile:
+		if mass, density, smoothSE := smoothMass(atoms, value); smoothSE < se*density && math.Abs(mass-v.Mass) < 3*se*density {
+			return value + (mass-v.Mass)/density, smoothSE / density
+		}
+	}
+	return value, se
 }

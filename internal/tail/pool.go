@@ -17,7 +17,7 @@ import (
 type pool struct {
 	// z holds independent normal scores, and x their model coordinates.
 	z, x [][]float64
-	// mean is signed.
+	// mean is signed, and includes the noise.
 	mean, sd, weight []float64
 	// law is the mixture that the points came from, and block its size of block.
 	law   mixture
@@ -64,23 +64,23 @@ func (v *view) explore(block int, random *rand.Rand) (*pool, error) {
 // safeguard is the part of a mixture that owes nothing to the model: the input
 // law, and the same law widened to reach the tail in every direction.
 func (v *view) safeguard(blocks int) mixture {
-	d := v.state.Space.Dim()
+	d := v.dim()
 	wide := v.Spread(d)
 	return mixture{{sd: 1, share: blocks / 2}, {sd: wide, logVolume: float64(d) * math.Log(wide), share: blocks / 2}}
 }
 
 func (v *view) grow(p *pool, stage mixture, random *rand.Rand) error {
-	s, err := newSampler(v.state.Space, stage, random)
+	s, err := v.sampler(stage, random)
 	if err != nil {
 		return err
 	}
 	old, added := len(p.z), stage.blocks()*p.block
 	p.law = append(p.law, stage...)
-	p.z, p.x = append(p.z, rows(added, v.state.Space.Dim())...), append(p.x, rows(added, v.state.Space.ModelDim())...)
+	p.z, p.x = append(p.z, rows(added, v.dim())...), append(p.x, rows(added, v.state.Space.ModelDim())...)
 	p.weight = append(p.weight, make([]float64, added)...)
 	parallel.Chunks(len(p.z), p.block, func(lo, hi int) {
 		if lo >= old {
-			scratch := make([]float64, p.block*v.state.Space.Dim())
+			scratch := make([]float64, p.block*v.dim())
 			s.draw(scratch, p.x[lo:hi], (lo-old)/p.block, 0, 1, func(j int, z []float64) {
 				copy(p.z[lo+j], z)
 				p.weight[lo+j] = 1 / (float64(p.block) * p.law.ratio(z))
@@ -92,8 +92,9 @@ func (v *view) grow(p *pool, stage mixture, random *rand.Rand) error {
 		}
 	})
 	mean, variance := v.surrogate.Predict(p.x[old:])
-	for j := range mean {
-		p.mean, p.sd = append(p.mean, v.Sign*mean[j]), append(p.sd, math.Sqrt(variance[j]))
+	p.mean = append(p.mean, v.outputs(mean, p.x[old:], p.z[old:])...)
+	for _, square := range variance {
+		p.sd = append(p.sd, math.Sqrt(square))
 	}
 	return nil
 }
@@ -142,10 +143,10 @@ type sampler struct {
 	sequences []*qmc.Sobol
 }
 
-func newSampler(inputs *space.Space, law mixture, random *rand.Rand) (*sampler, error) {
-	s := &sampler{space: inputs, law: law}
+func (v *view) sampler(law mixture, random *rand.Rand) (*sampler, error) {
+	s := &sampler{space: v.state.Space, law: law}
 	for range law {
-		sequence, err := qmc.NewSobol(inputs.Dim(), random)
+		sequence, err := qmc.NewSobol(v.dim(), random)
 		if err != nil {
 			return nil, err
 		}
@@ -164,7 +165,7 @@ func (s *sampler) draw(z []float64, x [][]float64, piece, round, pieces int, vis
 	}
 	s.sequences[k].Fill(z, (round*s.law[k].share*pieces+piece)*len(x))
 	special.NormalQuantiles(z)
-	points := qmc.Rows(z, s.space.Dim())
+	points := qmc.Rows(z, len(z)/len(x))
 	for j, point := range points {
 		s.law[k].place(point)
 		visit(j, point)

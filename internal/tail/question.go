@@ -8,7 +8,10 @@ package tail
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/sonde/internal/special"
+	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
 
@@ -31,9 +34,8 @@ type Question struct {
 	Mass float64
 	// Threshold is where the tail of a probability starts, in the output's units.
 	Threshold float64
-	// Gain, if set, returns the increasing map under which a Bregman
-	// superquantile is a mean, and its inverse, given the quantile.
-	Gain func(quantile float64) (h, inverse func(float64) float64)
+	// Generator makes a superquantile the classical one or a Bregman one.
+	Generator risk.Generator
 }
 
 // depth is the normal score at which the tail starts, or a usual one if that is unknown.
@@ -55,6 +57,23 @@ type view struct {
 	state     *study.State
 	surrogate *study.Surrogate
 	failures  *study.Failures
+	noise     *noise
+}
+
+// dim is the number of normal scores that decide an output: one for each input, and one for noise.
+func (v *view) dim() int {
+	if v.noise != nil {
+		return v.state.Space.Dim() + 1
+	}
+	return v.state.Space.Dim()
+}
+
+// outputs turns the means at x into signed model values, in place, with the
+// noise that the last of each point's normal scores z stands for.
+func (v *view) outputs(mean []float64, x, z [][]float64) []float64 {
+	v.noise.add(mean, v.noise.likeliest(), x, mean, func(j int) float64 { return z[j][len(z[j])-1] })
+	floats.Scale(v.Sign, mean)
+	return mean
 }
 
 // output turns a signed model value into the output's units.
@@ -70,18 +89,34 @@ func (v *view) edge(atoms []atom) float64 {
 
 // A gain maps signed model values, increasingly, to the scale on which a
 // superquantile is the mean of the upper tail, and that mean to the output's units.
-type gain struct{ of, output func(float64) float64 }
+type gain struct {
+	of, output func(float64) float64
+	// undefined says that the tail leaves the generator's domain. The gain is then the classical one.
+	undefined bool
+}
 
-func (v *view) gain(edge float64) gain {
-	h := func(y float64) float64 { return y }
-	inverse := h
-	if v.Gain != nil {
-		h, inverse = v.Gain(v.output(edge))
+func (v *view) gain(edge float64) (g gain) {
+	if v.Measure != Superquantile {
+		return g
 	}
-	return gain{
-		of:     func(value float64) float64 { return v.Sign * h(v.output(value)) },
-		output: func(mean float64) float64 { return inverse(v.Sign * mean) },
+	_, y := v.surrogate.Runs()
+	floats.Scale(v.Sign, y)
+	near, far := v.output(edge), v.output(max(edge, floats.Max(y)))
+	generator, low, high := v.Generator, min(near, far), max(near, far)
+	if g.undefined = !generator.Contains(low) || !generator.Contains(high); g.undefined {
+		generator = risk.Classical
 	}
+	h, inverse := generator.About(low, high)
+	g.output = func(mean float64) float64 { return inverse(v.Sign * mean) }
+	g.of = func(value float64) float64 {
+		// A model may stray from a domain that every run kept to.
+		y := v.output(value)
+		if !generator.Contains(y) {
+			y = min(max(y, low), high)
+		}
+		return v.Sign * h(y)
+	}
+	return g
 }
 
 // measure answers the question for weighted signed model values, which it

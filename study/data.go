@@ -1,0 +1,107 @@
+package study
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/fnv"
+	"slices"
+)
+
+// data are finished runs, in model coordinates.
+type data struct {
+	x [][]float64
+	y []float64
+}
+
+const (
+	// MaxChosen is the most runs that Choose picks for one study.
+	MaxChosen = 5000
+	// mostGiven bounds the imported and sampled runs that models learn from.
+	mostGiven = 2000
+)
+
+// ErrTooManyRuns is the cause of Choose's refusal of a budget beyond MaxChosen.
+var ErrTooManyRuns = fmt.Errorf("a goal that models the simulator picks at most %d runs; for a cheap simulator use the sample goal", MaxChosen)
+
+func (r Run) chosen() bool { return r.Origin == Initial || r.Origin == Adaptive }
+
+// modelled returns every chosen run, and the others thinned evenly if they are many.
+func (s *State) modelled() []Run {
+	given := 0
+	for _, run := range s.Runs {
+		if !run.chosen() {
+			given++
+		}
+	}
+	if given <= mostGiven {
+		return s.Runs
+	}
+	var runs []Run
+	credit := 0
+	for _, run := range s.Runs {
+		if run.chosen() {
+			runs = append(runs, run)
+		} else if credit += mostGiven; credit >= given {
+			runs, credit = append(runs, run), credit-given
+		}
+	}
+	return runs
+}
+
+func (s *State) data(output int) (d data) {
+	for _, run := range s.modelled() {
+		if run.Status == Done {
+			d.x, d.y = append(d.x, s.Space.ToModel(nil, run.Inputs)), append(d.y, run.Outputs[output])
+		}
+	}
+	return d
+}
+
+// thinned keeps at most size of the first n runs, evenly.
+func (d data) thinned(n, size int) (kept data) {
+	size = min(size, n)
+	for i := range size {
+		kept.x, kept.y = append(kept.x, d.x[i*n/size]), append(kept.y, d.y[i*n/size])
+	}
+	return kept
+}
+
+// without returns the runs that thinned leaves out.
+func (d data) without(n, size int) (rest data) {
+	size = min(size, n)
+	next := 0
+	for i := range d.y {
+		if next < size && i == next*n/size {
+			next++
+		} else {
+			rest.x, rest.y = append(rest.x, d.x[i]), append(rest.y, d.y[i])
+		}
+	}
+	return rest
+}
+
+// fingerprint tells one set of runs from another.
+func (d data) fingerprint() uint64 {
+	hash := fnv.New64a()
+	for i, x := range d.x {
+		_ = binary.Write(hash, binary.LittleEndian, append(slices.Clip(x), d.y[i]))
+	}
+	return hash.Sum64()
+}
+
+// A kept value is reused for as long as the runs behind it are the same.
+type kept[T any] struct {
+	fingerprint uint64
+	value       T
+}
+
+func (k *kept[T]) get(d data, compute func() (T, error)) (T, error) {
+	if fingerprint := d.fingerprint(); k.fingerprint != fingerprint {
+		value, err := compute()
+		if err != nil {
+			return value, err
+		}
+		k.fingerprint, k.value = fingerprint, value
+	}
+	return k.value, nil
+}

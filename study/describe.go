@@ -1,0 +1,39 @@
+package study
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Describe says in a sentence what kind of model this is, for an Answer's notes.
+func (s *Surrogate) Describe(output string) string {
+	if pole, warped := s.Warp.Pole(); warped && s.Warp.side > 0 {
+		output = fmt.Sprintf("log(%s %+.4g)", output, -pole)
+	} else if warped {
+		output = fmt.Sprintf("-log(%.4g - %s)", pole, output)
+	}
+	noise := ""
+	if s.Noise() > 0 {
+		noise = ", with noise"
+	}
+	return fmt.Sprintf("the model of %s is kriging on %d runs: %v kernel, %v trend%s", output, s.Len(), s.Kernel(), s.Trend(), noise)
+}
+
+// NoiseWarning returns a warning if the runs show noise in a simulator that is not declared stochastic.
+func (s *State) NoiseWarning(surrogate *Surrogate, output string) []string {
+	belief := 0.0
+	for _, rival := range surrogate.Rivals {
+		if rival.Model.Noise() > 0 {
+			belief += rival.Weight
+		}
+	}
+	_, y := surrogate.Runs()
+	share := math.Sqrt(surrogate.Noise()) / stat.StdDev(y, nil)
+	if s.Stochastic || belief < 0.7 || !(share > 0.003) {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s looks noisy: the runs scatter around a smooth response by %.2g%% of their deviation, and the answer counts that as noise; "+
+		"if the simulator is random, set stochastic = true and give it {{seed}}", output, 100*share)}
+}
