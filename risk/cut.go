@@ -16,6 +16,8 @@ type cut struct {
 	tail       Tail
 	confidence float64
 	n, failed  int
+	// kept is the number of depths whose values are known.
+	kept int
 	// mass is the size of the tail, in values. The value at the depth edge has the fraction that is left over.
 	mass           float64
 	quantile, edge int
@@ -28,7 +30,7 @@ type cut struct {
 
 // plainCut is a cut without bounds.
 func plainCut(n int, level float64, tail Tail) cut {
-	c := cut{level: level, tail: tail.At(level), n: n, near: n, far: -1, wilks: -1}
+	c := cut{level: level, tail: tail.At(level), n: n, kept: n, near: n, far: -1, wilks: -1}
 	below := float64(n) * level
 	// 100 × 0.07 is 7.000000000000001, and must count as 7.
 	if whole := math.Round(below); math.Abs(below-whole) <= 0x1p-50*whole && whole < float64(n) {
@@ -69,7 +71,7 @@ func (o Options) cut(n int, level float64) cut {
 // withFailed is the cut of all the draws, the failed ones being the nearest.
 func (c cut) withFailed() cut { return plainCut(c.n+c.failed, c.level, c.tail) }
 
-func (c cut) exists(depth int) bool { return depth >= 0 && depth < c.n }
+func (c cut) exists(depth int) bool { return depth >= 0 && depth < c.kept }
 
 // depths are those at which values are needed.
 func (c cut) depths() []int {

@@ -197,7 +197,7 @@ func (g Generator) Mean(values []float64) (float64, error) {
 		return 0, err
 	}
 	s := g.onTail(1, low, high)
-	return s.mean(low, high, s.excess(values, low, high), float64(len(values))), nil
+	return tailSum{s, low, s.excess(values, low, high)}.mean(high, float64(len(values))), nil
 }
 
 func (g Generator) checkDomain(values ...float64) error {

@@ -77,7 +77,7 @@ func (g Generator) Superquantile(values []float64, level float64, tail Tail) (fl
 	if err != nil {
 		return 0, err
 	}
-	return r.sign * t.mean(t.edge, r.byDepth[0], t.excess, c.mass), nil
+	return r.sign * t.mean(r.byDepth[0], c.mass), nil
 }
 
 func rankOne(values []float64, level float64, tail Tail) (cut, *ranked, error) {
@@ -163,20 +163,13 @@ func (e *extremes) rank(depths []int, sorted int) *ranked {
 
 func (r *ranked) at(depth int) (least, most float64) { return r.byDepth[depth], r.byDepth[depth] }
 
-// A tailSum is the excess of a tail over its edge, on a generator's scale.
-type tailSum struct {
-	scale
-	edge   float64
-	excess excess
-}
-
 func (r *ranked) sum(g Generator, c cut) (tailSum, error) {
 	edge, extreme := r.byDepth[c.edge], r.byDepth[0]
 	if float64(c.edge) == c.mass && !g.Contains(r.sign*edge) {
 		edge = r.byDepth[c.edge-1] // the other one has no weight
 	}
-	if err := g.checkDomain(r.sign*edge, r.sign*extreme); err != nil {
-		return tailSum{}, fmt.Errorf("at level %v %w", c.level, err)
+	if err := c.checkDomain(g, edge, extreme); err != nil {
+		return tailSum{}, err
 	}
 	if r.scratch == nil {
 		r.scratch = make([]float64, len(r.above))
@@ -216,20 +209,14 @@ func (r *ranked) superquantile(g Generator, c cut) (bounds, error) {
 	if err != nil {
 		return bounds{}, err
 	}
-	bound := func(t tailSum, c cut, probability float64) float64 {
-		return t.inverse(t.centre(t.edge, t.excess, c.mass) + t.excess.hall(c.n, c.mass, probability))
-	}
-	b := bounds{math.Inf(-1), t.mean(t.edge, r.byDepth[0], t.excess, c.mass), math.Inf(1)}
-	if c.farMiss > 0 {
-		b.far = bound(t, c, 1-c.farMiss)
-	}
-	all := c.withFailed()
-	if c.nearMiss == 0 || !c.exists(all.edge) || !g.Contains(r.sign*r.byDepth[all.edge]) {
+	b := bounds{math.Inf(-1), t.mean(r.byDepth[0], c.mass), t.bound(c, 1-c.farMiss)}
+	every := c.withFailed()
+	if !c.exists(every.edge) || !g.Contains(r.sign*r.byDepth[every.edge]) {
 		return b, nil
 	}
 	if c.failed > 0 {
-		t, err = r.sum(g, all)
+		t, err = r.sum(g, every)
 	}
-	b.near = bound(t, all, c.nearMiss)
+	b.near = t.bound(every, c.nearMiss)
 	return b, err
 }

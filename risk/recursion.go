@@ -84,7 +84,7 @@ func startAveraged(pilot *ranked, c cut, generators []Generator) *Recursion {
 	}
 	for i, g := range generators {
 		if t, err := pilot.sum(g, c); err == nil {
-			r.means[i].scale, r.means[i].sum, r.means[i].weight = t.scale, n*t.centre(t.edge, t.excess, c.mass), n
+			r.means[i].scale, r.means[i].sum, r.means[i].weight = t.scale, n*t.centre(c.mass), n
 		}
 	}
 	r.settle()

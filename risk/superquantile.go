@@ -25,60 +25,84 @@ func (g Generator) onTail(sign, edge, extreme float64) scale {
 // excess holds the sums of the first three powers of (h(value) − h(edge))₊ / unit.
 type excess struct{ unit, sum, squares, cubes float64 }
 
-func (e *excess) add(x float64) {
-	e.sum += x
-	e.squares += x * x
-	e.cubes += x * x * x
+// newExcess takes for its unit a power of two near the largest excess, which keeps the cubes in range and rounds nothing.
+func newExcess(largest float64) excess {
+	_, exponent := math.Frexp(largest)
+	return excess{unit: math.Ldexp(1, max(exponent-1, -1000))}
+}
+
+func (e *excess) add(x, count float64) {
+	e.sum += count * x
+	e.squares += count * x * x
+	e.cubes += count * x * x * x
 }
 
 // excess sums over values that lie from edge to extreme.
 func (s scale) excess(values []float64, edge, extreme float64) excess {
 	const chunk = 1 << 14
 	base := s.h(edge)
-	// A power of two keeps the cubes in range and rounds nothing.
-	_, exponent := math.Frexp(s.h(extreme) - base)
-	exponent = max(exponent-1, -1000)
-	perUnit, parts := math.Ldexp(1, -exponent), make([]excess, len(values)/chunk+1)
+	total := newExcess(s.h(extreme) - base)
+	perUnit, parts := 1/total.unit, make([]excess, len(values)/chunk+1)
 	parallel.Chunks(len(values), chunk, func(lo, hi int) {
 		var part excess
 		for _, z := range values[lo:hi] {
-			part.add((s.h(z) - base) * perUnit)
+			part.add((s.h(z)-base)*perUnit, 1)
 		}
 		parts[lo/chunk] = part
 	})
-	total := excess{unit: math.Ldexp(1, exponent)}
 	for _, part := range parts {
 		total.sum, total.squares, total.cubes = total.sum+part.sum, total.squares+part.squares, total.cubes+part.cubes
 	}
 	return total
 }
 
-// centre is the mean of h over a tail of the given mass.
-func (s scale) centre(edge float64, e excess, mass float64) float64 {
-	return s.h(edge) + e.sum/mass*e.unit
+// A tailSum is the excess of a tail over its edge, on a generator's scale.
+type tailSum struct {
+	scale
+	edge   float64
+	excess excess
 }
+
+// centre is the mean of h over a tail of the given mass.
+func (t tailSum) centre(mass float64) float64 { return t.h(t.edge) + t.excess.sum/mass*t.excess.unit }
 
 // mean is the Bregman mean of that tail, which rounding cannot take outside its values.
-func (s scale) mean(edge, extreme float64, e excess, mass float64) float64 {
-	return min(extreme, max(edge, s.inverse(s.centre(edge, e, mass))))
+func (t tailSum) mean(extreme, mass float64) float64 {
+	return min(extreme, max(t.edge, t.inverse(t.centre(mass))))
 }
 
-// hall returns how far the mean of h over the tail of n values must be moved to
-// give a bound that the truth is under with the given probability. Hall's
-// transformation removes the skewness from the Studentised mean.
-func (e excess) hall(n int, mass, probability float64) float64 {
-	count := float64(n)
-	mean := e.sum / count
-	second := e.squares/count - mean*mean
-	if second <= 0 || n < 2 {
-		return 0
+// spread returns the standard error of centre, and the skewness of its law.
+func (t tailSum) spread(c cut) (standardError, skewness float64) {
+	n := float64(c.n)
+	mean := t.excess.sum / n
+	second := t.excess.squares/n - mean*mean
+	if second <= 0 || c.n < 2 {
+		return 0, 0
 	}
-	third := e.cubes/count - 3*mean*second - mean*mean*mean
-	kappa := third / (second * math.Sqrt(second*count))
-	u := -special.NormalQuantile(probability) - kappa/6
+	third := t.excess.cubes/n - 3*mean*second - mean*mean*mean
+	return math.Sqrt(second/(n-1)) * n / c.mass * t.excess.unit, third / (second * math.Sqrt(second*n))
+}
+
+// bound returns the value that the true superquantile is under with the given
+// probability. Hall's transformation removes the skewness from the Studentised mean.
+func (t tailSum) bound(c cut, probability float64) float64 {
+	z := special.NormalQuantile(probability)
+	if math.IsInf(z, 0) {
+		return z
+	}
+	standardError, kappa := t.spread(c)
+	u := -z - kappa/6
 	// (3/κ)(∛(1 + κu) − 1), in a form that holds at κ = 0.
 	root := math.Cbrt(1 + kappa*u)
-	return -3 * u / (root*root + root + 1) * math.Sqrt(second/(count-1)) * count / mass * e.unit
+	return t.inverse(t.centre(c.mass) - standardError*3*u/(root*root+root+1))
+}
+
+// checkDomain refuses a tail, from one signed value to another, that leaves the domain of g.
+func (c cut) checkDomain(g Generator, edge, extreme float64) error {
+	if err := g.checkDomain(c.tail.sign()*edge, c.tail.sign()*extreme); err != nil {
+		return fmt.Errorf("at level %v %w", c.level, err)
+	}
+	return nil
 }
 
 // trustedMass is the number of tail values from which Hall's interval keeps its confidence.
