@@ -37,10 +37,21 @@ func (p *progress) Show(done float64) {
 	if done >= 0.02 && done < 1 {
 		line += fmt.Sprintf(", %v left", time.Duration(elapsed.Seconds()*(1-done)/done+1)*time.Second)
 	}
+	p.draw(line, now)
+}
+
+// Count is Show for work whose size is unknown.
+func (p *progress) Count(done int) {
+	if now := p.now(); !now.Before(p.next) {
+		p.draw(fmt.Sprintf("%s: %d so far", p.what, done), now)
+	}
+}
+
+func (p *progress) draw(line string, now time.Time) {
 	if !p.terminal {
 		// A log gets fewer lines as it grows.
 		fmt.Fprintln(p.out, line)
-		p.next = now.Add(max(2*time.Second, elapsed/5))
+		p.next = now.Add(max(2*time.Second, now.Sub(p.started)/5))
 		return
 	}
 	fmt.Fprintf(p.out, "\r%-*s", p.drawn, line)

@@ -39,6 +39,7 @@ func newRoot() *cobra.Command {
 		newTell,
 		newRerun,
 		newReread,
+		newRisk,
 		newVersion,
 	} {
 		root.AddCommand(command())

@@ -39,7 +39,7 @@ func driveStudy(cmd *cobra.Command, path string, flags *studyFlags, asJSON bool,
 		return studyError(err)
 	}
 	if asJSON {
-		return printJSON(cmd.OutOrStdout(), outcome.Answer)
+		return printJSON(cmd.OutOrStdout(), withEstimateWarnings(outcome.Answer))
 	}
 	return printAnswer(cmd, outcome.Answer, outcome.Budget)
 }

@@ -44,7 +44,7 @@ func newStatus() *cobra.Command {
 			answer.Notes = append(answer.Notes, failureText(first.ID, first.Reason, snapshot.Folder(first)))
 		}
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), answer)
+			return printJSON(cmd.OutOrStdout(), withEstimateWarnings(answer))
 		}
 		return printAnswer(cmd, answer, snapshot.Budget)
 	}

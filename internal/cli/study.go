@@ -65,7 +65,6 @@ func printAnswer(cmd *cobra.Command, answer study.Answer, budget int) error {
 	fmt.Fprintf(&b, "%s; budget %d\n", countsText(answer.Runs), budget)
 	for _, estimate := range answer.Results {
 		fmt.Fprintf(&b, "%s: %s\n", estimateName(estimate), estimateText(estimate))
-		printWarnings(cmd, estimate.Warnings)
 	}
 	if len(answer.Results)+len(answer.Best) == 0 {
 		b.WriteString("No answer yet.\n")
@@ -74,8 +73,14 @@ func printAnswer(cmd *cobra.Command, answer study.Answer, budget int) error {
 		fmt.Fprintln(&b, "Note:", note)
 	}
 	_, err := io.WriteString(cmd.OutOrStdout(), b.String())
-	printWarnings(cmd, answer.Warnings)
+	printWarnings(cmd, withEstimateWarnings(answer).Warnings)
 	return err
+}
+
+// withEstimateWarnings lists the warnings of an answer's results among its own.
+func withEstimateWarnings(answer study.Answer) study.Answer {
+	answer.Warnings = append(estimateWarnings(answer.Results), answer.Warnings...)
+	return answer
 }
 
 func countsText(c study.Counts) string {
@@ -89,11 +94,18 @@ func estimateName(e risk.Estimate) string {
 	case e.Below != nil:
 		return fmt.Sprintf("Probability of %s < %v", e.Output, *e.Below)
 	}
-	return fmt.Sprintf("%.12g%% %s of %s (%s tail)", 100*e.Level, e.Measure, e.Output, e.Tail.At(e.Level))
+	measure := e.Measure
+	if _, err := risk.ParseGenerator(measure); err == nil && measure != risk.Classical.Name {
+		measure += " superquantile"
+	}
+	return fmt.Sprintf("%.12g%% %s of %s (%s tail)", 100*e.Level, measure, e.Output, e.Tail.At(e.Level))
 }
 
 // estimateText writes a value and its interval with the digits that tell them apart.
 func estimateText(e risk.Estimate) string {
+	if math.IsNaN(e.Value) {
+		return "no value"
+	}
 	digits := 5
 	if ratio := math.Abs(e.Value) / (e.High - e.Low); ratio > 100 && !math.IsInf(ratio, 0) {
 		digits = min(15, int(math.Log10(ratio))+3)
@@ -107,5 +119,5 @@ func estimateText(e risk.Estimate) string {
 	case high:
 		return fmt.Sprintf("%s, at most %s with %.4g%% confidence", text(e.Value), text(e.High), 100*e.Confidence)
 	}
-	return text(e.Value) + ", with no interval yet"
+	return text(e.Value) + ", with no interval"
 }

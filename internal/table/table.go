@@ -57,11 +57,14 @@ type Reader struct {
 	// Skipped counts the rows that SkipMissing left out, and Unfinished the
 	// failed or pending runs of an export that were left out for having no outputs.
 	Skipped, Unfinished int
+	// Rows is the number of rows if the format states it, and else 0.
+	Rows int
 
 	options Options
 	kinds   []kind
 	source  source
 	closers []io.Closer
+	isFile  bool
 	size    int64
 	read    atomic.Int64
 }
@@ -93,7 +96,7 @@ func Open(path string, options Options) (*Reader, error) {
 		file.Close()
 		return nil, err
 	}
-	r.closers = append(r.closers, file)
+	r.closers, r.isFile = append(r.closers, file), r.size > 0
 	return r, nil
 }
 
@@ -138,6 +141,9 @@ func (r *Reader) Close() error {
 	r.closers = nil
 	return err
 }
+
+// IsFile reports whether opening the table again would give the same rows.
+func (r *Reader) IsFile() bool { return r.isFile }
 
 // Progress is the share of the file read so far, or 0 if its size is unknown.
 func (r *Reader) Progress() float64 {
