@@ -52,19 +52,23 @@ func (s Sided) Misses(confidence float64) (below, above float64) {
 
 // Estimate is one measure of one output, with its interval.
 type Estimate struct {
-	// Measure is "quantile", "superquantile", "probability" or a Bregman generator's name.
-	Measure string  `json:"measure"`
-	Output  string  `json:"output,omitempty"`
-	Level   float64 `json:"level,omitempty"`
-	Tail    Tail    `json:"tail,omitempty"`
+	// Measure is "quantile", "superquantile", "probability", a Bregman generator's
+	// name, or a goal's own measure, such as "q2" or "parameter".
+	Measure string `json:"measure"`
+	// Name is that of a parameter.
+	Name   string  `json:"name,omitempty"`
+	Output string  `json:"output,omitempty"`
+	Level  float64 `json:"level,omitempty"`
+	Tail   Tail    `json:"tail,omitempty"`
 	// Above or Below is the threshold of a probability.
 	Above *float64 `json:"above,omitempty"`
 	Below *float64 `json:"below,omitempty"`
 	Value float64  `json:"value"`
 	// Low and High are infinite where no bound exists.
-	Low        float64 `json:"low"`
-	High       float64 `json:"high"`
-	Confidence float64 `json:"confidence"`
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Confidence is 0 for a measure that never has an interval.
+	Confidence float64 `json:"confidence,omitempty"`
 	// Achieved is the chance that an exact interval covers, where ranks cannot give Confidence itself.
 	Achieved float64 `json:"achieved,omitempty"`
 	// Wilks is the one-sided bound of a sample's quantile, on the side of its tail.

@@ -36,6 +36,8 @@ type Plan struct {
 	// Step is the length of the search's first steps, as a fraction of the spacing
 	// of the runs. It defaults to 0.05, which suits candidates that are already good.
 	Step float64
+	// First, if set, holds the physical values of the initial runs, in place of the Latin hypercube.
+	First [][]float64
 	// Criteria build, from the finished runs, the criteria that take turns to
 	// choose. A nil Criterion passes its turn to space filling.
 	Criteria []func() (Criterion, error)
@@ -52,7 +54,7 @@ func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error
 	if err != nil {
 		return nil, err
 	}
-	first, err := c.firstDesign(ctx)
+	first, err := c.firstDesign(ctx, plan.First)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +148,7 @@ func (c *chooser) play(t *turn, build func() (Criterion, error)) (x []float64, e
 
 // firstDesign returns the points of the initial design that are still to run.
 // Runs made for another purpose count towards its size.
-func (c *chooser) firstDesign(ctx context.Context) ([][]float64, error) {
+func (c *chooser) firstDesign(ctx context.Context, given [][]float64) ([][]float64, error) {
 	size, made := c.Initial, 0
 	for _, run := range c.Runs {
 		switch run.Origin {
@@ -160,6 +162,9 @@ func (c *chooser) firstDesign(ctx context.Context) ([][]float64, error) {
 	}
 	if made >= size {
 		return nil, nil
+	}
+	if len(given) >= size {
+		return given[made:size], nil
 	}
 	type key struct{ size int }
 	points := Memo[[][]float64](c.State, key{size})

@@ -85,6 +85,8 @@ type Answer struct {
 	Results []risk.Estimate `json:"results"`
 	// Best holds the optimum or the Pareto set.
 	Best []Best `json:"best,omitempty"`
+	// Calibration goes with results that are the parameters of a formula.
+	Calibration *Calibration `json:"calibration,omitempty"`
 	// Failing is the probability of the region where the simulator fails.
 	Failing float64 `json:"failing_probability,omitempty"`
 	// Outside is the share of a tail that lies beyond the runs' range in some input.

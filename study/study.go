@@ -22,6 +22,8 @@ type Config struct {
 	Goal    Goal
 	// Budget is the number of runs in all, failed ones included and imported ones not.
 	Budget int
+	// Planned is the budget of the whole study, if Budget only makes its first runs.
+	Planned int
 	// Initial is how many runs fill the space before a criterion takes over.
 	// It defaults to DefaultInitial.
 	Initial int
@@ -51,8 +53,8 @@ func New(config Config, earlier ...Run) (*Study, error) {
 	if len(config.Outputs) == 0 {
 		config.Outputs = []string{"y"}
 	}
-	if config.Initial == 0 {
-		config.Initial = DefaultInitial(config.Space, config.Budget)
+	if config.Planned = max(config.Planned, config.Budget); config.Initial == 0 {
+		config.Initial = DefaultInitial(config.Space, config.Planned)
 	}
 	if err := config.Goal.Check(config); err != nil {
 		return nil, err

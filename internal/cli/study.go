@@ -66,6 +66,7 @@ func printAnswer(cmd *cobra.Command, answer study.Answer, budget int) error {
 	for _, estimate := range answer.Results {
 		fmt.Fprintf(&b, "%s: %s\n", estimateName(estimate), estimateText(estimate))
 	}
+	writeCalibration(&b, answer.Calibration)
 	if len(answer.Results)+len(answer.Best) == 0 {
 		b.WriteString("No answer yet.\n")
 	}
@@ -87,8 +88,18 @@ func countsText(c study.Counts) string {
 	return fmt.Sprintf("Runs: %d done, %d failed, %d pending", c.Done, c.Failed, c.Pending)
 }
 
+// measureTitles name the measures that have no level.
+var measureTitles = map[string]string{
+	"q2": "Leave-one-out Q2", "rmse": "Leave-one-out RMSE",
+	"fill_distance": "Fill distance", "smallest": "Smallest value", "largest": "Largest value",
+}
+
 func estimateName(e risk.Estimate) string {
-	switch {
+	switch title := measureTitles[e.Measure]; {
+	case e.Name != "":
+		return "Parameter " + e.Name
+	case title != "":
+		return title + " of " + e.Output
 	case e.Above != nil:
 		return fmt.Sprintf("Probability of %s > %v", e.Output, *e.Above)
 	case e.Below != nil:
@@ -110,8 +121,13 @@ func estimateText(e risk.Estimate) string {
 	if ratio := math.Abs(e.Value) / (e.High - e.Low); ratio > 100 && !math.IsInf(ratio, 0) {
 		digits = min(15, int(math.Log10(ratio))+3)
 	}
+	if e.Measure == "q2" && e.Value > 0 {
+		digits = min(15, 3-int(math.Log10(max(1-e.Value, 1e-15))))
+	}
 	text := func(x float64) string { return strconv.FormatFloat(x, 'g', digits, 64) }
 	switch low, high := !math.IsInf(e.Low, 0), !math.IsInf(e.High, 0); {
+	case e.Confidence == 0:
+		return text(e.Value)
 	case low && high:
 		return fmt.Sprintf("%s, %.4g%% interval %s to %s", text(e.Value), 100*e.Confidence, text(e.Low), text(e.High))
 	case low:

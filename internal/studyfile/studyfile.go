@@ -168,8 +168,11 @@ func within(n, low, high int) error {
 // Config is the study for the sequential loop, with a budget that may differ from the file's.
 func (s *Study) Config(budget int, seed uint64) study.Config {
 	// A smaller budget makes the first runs of the whole study.
-	initial := cmp.Or(s.Initial, study.DefaultInitial(s.Space, max(budget, s.Budget)))
-	return study.Config{Space: s.Space, Outputs: s.OutputNames(), Goal: s.Goal, Budget: budget, Initial: initial, Seed: seed, Stochastic: s.Stochastic}
+	planned := max(budget, s.Budget)
+	return study.Config{
+		Space: s.Space, Outputs: s.OutputNames(), Goal: s.Goal, Seed: seed, Stochastic: s.Stochastic,
+		Budget: budget, Planned: planned, Initial: cmp.Or(s.Initial, study.DefaultInitial(s.Space, planned)),
+	}
 }
 
 // entries returns the keys of [inputs] or [outputs], once they are fit for placeholders, formulas and exports.

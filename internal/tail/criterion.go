@@ -79,10 +79,8 @@ func (v *view) criterionOn(b band, rule Rule) *criterion {
 // Candidates are the band's own points: those that are in doubt.
 func (c *criterion) Candidates() [][]float64 { return c.x }
 
-// Given takes the model's own mean for the output of the run under way, which
-// leaves every mean as it is and lowers the variances as the run will.
 func (c *criterion) Given(x []float64) (study.Criterion, error) {
-	model, err := c.model.Condition([][]float64{x}, c.model.Mean([][]float64{x}), nil)
+	model, err := study.Believe(c.model, x)
 	if err != nil {
 		return nil, err
 	}
