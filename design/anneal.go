@@ -9,8 +9,6 @@ import (
 	"example.com/sonde/internal/simd"
 )
 
-var tune = struct{ accept, window, hot, cold, soft, hard, split, chain, warm float64 }{0.25, 2, 0.25, 0.4, 0.45, 0.5, 0.06, 5000, 0.5}
-
 // exponentials are the quantiles of the exponential law, for Metropolis's rule.
 var exponentials = sync.OnceValue(func() (table *[256]float32) {
 	table = new([256]float32)
@@ -126,7 +124,7 @@ func (a *annealer) walk(trades int, temperature, energy float32) (left int) {
 		// The squared distance from a to a point at x grows by slope·x + offset, and that from b shrinks by as much.
 		slope, offset, gap := 2*(from-to), (to-from)*(to+from), (to-from)*(to-from)
 		if a.axes[t.k].unordered {
-			values, slope, offset, gap = a.labelSides(values, from, to), a.labelGap, 0, a.labelGap
+			values, slope, offset, gap = labelSides(a.sides, values, from, to), a.labelGap, 0, a.labelGap
 		}
 		rowA, rowB := a.row(t.a), a.row(t.b)
 		// The distance between a and b stays, though the kernel takes it to shrink.
@@ -157,21 +155,6 @@ func (a *annealer) settle(t trade, values []float32, slope, offset float32) {
 	rowA[t.a], rowB[t.b] = apart, apart
 }
 
-// labelSides marks the points that have the label from with 1, and those that have to with −1.
-func (a *annealer) labelSides(labels []float32, from, to float32) []float32 {
-	for i, label := range labels {
-		switch label {
-		case from:
-			a.sides[i] = 1
-		case to:
-			a.sides[i] = -1
-		default:
-			a.sides[i] = 0
-		}
-	}
-	return a.sides
-}
-
 func squarePositive(x float32) float32 {
 	x += math.Float32frombits(math.Float32bits(x) &^ (1 << 31))
 	return x * x / 4
@@ -190,6 +173,8 @@ func (a *annealer) typical() float64 {
 // anneal cools and hardens the balls over a number of trades, from a given
 // point of the schedule on: 0 melts the design. It reports share of the job's work.
 func (a *annealer) anneal(trades int, begin, share float64) {
+	// This share of the stages goes on cooling.
+	const cooling = 0.94
 	stages := min(max(trades/(8*a.total()+200), 8), 400+trades>>18)
 	a.aim(float32(math.Round(a.typical())))
 	a.record()
@@ -200,10 +185,10 @@ func (a *annealer) anneal(trades int, begin, share float64) {
 		scale := max(float64(a.target), float64(a.dim))
 		// One step of rank changes the squared distance to a neighbour by about twice this.
 		grain := math.Sqrt(scale / float64(a.dim))
-		t := float64(stage) / float64(stages) / (1 - tune.split)
+		t := float64(stage) / float64(stages) / cooling
 		t = begin + (1-begin)*t
-		overlap := between(tune.soft*scale, tune.hard*grain, min(t, 1))
-		heat := between(tune.hot*scale/float64(a.dim), tune.cold*grain, min(t, 1))
+		overlap := between(0.45*scale, 0.5*grain, min(t, 1))
+		heat := between(0.25*scale/float64(a.dim), 0.4*grain, min(t, 1))
 		temperature := float32(overlap * heat)
 		if t < 1 {
 			a.press(overlap)
@@ -213,7 +198,7 @@ func (a *annealer) anneal(trades int, begin, share float64) {
 		}
 		// The last stages aim just above the best design so far, and raise the aim each time they reach it.
 		for left := trades / stages; left > 0; left-- {
-			a.aim(a.separation + float32(tune.warm*grain) + 1)
+			a.aim(a.separation + float32(grain/2) + 1)
 			left = a.walk(left, temperature, a.energy())
 			a.record()
 		}

@@ -86,9 +86,7 @@ func (a *ascent) shift(k int, value float64) bool {
 }
 
 func (a *ascent) trialAllowed() bool {
-	if a.feasible != nil {
-		a.work += a.pointCost
-	}
+	a.work += a.checkCost()
 	return a.allows(a.trial)
 }
 

@@ -8,7 +8,6 @@ package design
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -42,6 +41,10 @@ type Request struct {
 	// Effort scales the work of a search, and defaults to 1. At 0.02 a maximin
 	// Latin hypercube of up to 100 points takes about 15 ms.
 	Effort float64
+	// Range is that of the model behind IMSE and MMSE: kriging with an unknown
+	// mean and a Matérn 5/2 kernel, in the unit cube. For n points in all it
+	// defaults to the smaller of √Dim/3 and 3/n^(1/Dim).
+	Range float64
 	// Progress, if set, is told what fraction of a search is done, by one goroutine at a time.
 	Progress func(done float64)
 }
@@ -56,6 +59,8 @@ type job struct {
 	n      int
 	seed   uint64
 	effort float64
+	// rangeWanted is Request.Range.
+	rangeWanted float64
 
 	progress func(done float64)
 	mutex    sync.Mutex
@@ -76,11 +81,14 @@ func newJob(ctx context.Context, request Request, limit int) (*job, error) {
 		return nil, fmt.Errorf("this method takes at most %d points in all for %d inputs", limit, region.dim)
 	case !(request.Effort >= 0 && request.Effort <= MaxEffort):
 		return nil, fmt.Errorf("the effort must be above 0 and at most %d, not %v", MaxEffort, request.Effort)
+	case request.Range != 0 && !(request.Range >= 1e-3 && request.Range <= 100):
+		return nil, fmt.Errorf("the range is a length in the unit cube, from 0.001 to 100, not %v", request.Range)
 	}
-	return &job{
+	j := &job{
 		region: region, ctx: ctx, n: request.N, seed: request.Seed,
-		effort: cmp.Or(request.Effort, 1), progress: request.Progress,
-	}, nil
+		effort: cmp.Or(request.Effort, 1), rangeWanted: request.Range, progress: request.Progress,
+	}
+	return j, j.findRoom()
 }
 
 // sample runs a method whose points are draws of the inputs' law, and so may repeat.
@@ -136,9 +144,12 @@ func (j *job) advance(share float64) bool {
 	return !j.stopped()
 }
 
-// part returns a silent job for a step of this one, at a share of its effort.
+// part returns a job for a step of this one, at a share of its effort. It shows signs of life, but no progress.
 func (j *job) part(index int, share float64) *job {
-	return &job{region: j.region, ctx: j.ctx, n: j.n, seed: rng.Seed(j.seed, "design part", index), effort: j.effort * share}
+	return &job{
+		region: j.region, ctx: j.ctx, n: j.n, seed: rng.Seed(j.seed, "design part", index),
+		effort: j.effort * share, progress: func(float64) { j.advance(0) },
+	}
 }
 
 // afford returns how many steps of a given cost the effort buys, when an effort
@@ -146,5 +157,3 @@ func (j *job) part(index int, share float64) *job {
 func (j *job) afford(budget, cost float64, fewest, most int) int {
 	return int(math.Ceil(j.effort * min(max(budget/cost, float64(fewest)), float64(most))))
 }
-
-var errNoRoom = errors.New("the constraints leave no room, or too little to find; check them, or narrow the inputs' ranges")

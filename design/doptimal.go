@@ -136,7 +136,7 @@ func newPlanner(ctx context.Context, model Model, request Request) (*planner, er
 func (p *planner) fillPool() error {
 	probes := p.probeSource("d-optimal", 0)
 	// A decay or a saturation can be over within a millionth of a range.
-	pool, err := p.draw(p.mapped(probes, func(i int, u float64) float64 {
+	pool, err := p.cloud(p.mapped(probes, func(i int, u float64) float64 {
 		if i%5 > 0 || u == 0 || u == 1 {
 			return u
 		}

@@ -99,9 +99,7 @@ func TestQuadraticRegression(t *testing.T) {
 }
 
 func TestFullQuadraticInFiveInputs(t *testing.T) {
-	if testing.Short() {
-		t.Skip("a long search")
-	}
+	long(t)
 	request := Request{Dim: 5}
 	model := must(Polynomial(2, request))
 	got := must(DOptimalWeights(t.Context(), model, request))

@@ -42,7 +42,7 @@ func (j *job) stratify(random *rand.Rand, place func() float64) ([][]float64, er
 
 // stratifyFeasible moves feasible points to the slices of the region's marginal laws.
 func (j *job) stratifyFeasible(random *rand.Rand, place func() float64) ([][]float64, error) {
-	pool, err := j.draw(j.sobol("strata", random.Int()), max(2048, 2*j.total()))
+	pool, err := j.cloud(j.sobol("strata", random.Int()), max(2048, 2*j.total()))
 	if err != nil {
 		return nil, err
 	}
@@ -170,13 +170,29 @@ func (h *hypercube) swap(t trade) bool {
 	return true
 }
 
-// steer widens or narrows the window, so that a fair share of the trades is accepted.
+// steer widens or narrows the window, so that a quarter of the trades is accepted.
 func (h *hypercube) steer(accepted, proposed int) {
 	factor := 0.9
-	if float64(accepted) > tune.accept*float64(proposed) {
+	if 4*accepted > proposed {
 		factor = 1.1
 	}
-	h.window = min(max(h.window*factor, tune.window), float64(h.n/2+1))
+	h.window = min(max(h.window*factor, 2), float64(h.n/2+1))
+}
+
+// labelSides marks the points that have the label from with 1, and those that
+// have to with −1. A trade of labels is then one of these two numbers.
+func labelSides[T float32 | float64](sides, labels []T, from, to T) []T {
+	for i, label := range labels {
+		switch label {
+		case from:
+			sides[i] = 1
+		case to:
+			sides[i] = -1
+		default:
+			sides[i] = 0
+		}
+	}
+	return sides
 }
 
 func column(points [][]float64, k int) []float64 {

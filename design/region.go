@@ -26,6 +26,8 @@ type region struct {
 	space    *space.Space
 	feasible func(x []float64) bool
 	existing [][]float64
+	// footholds are feasible points, kept if such points are rare.
+	footholds [][]float64
 	// labelled says that some axis has no order.
 	labelled bool
 }
@@ -147,6 +149,14 @@ func (r *region) physical(u []float64) []float64 {
 }
 
 func (r *region) allows(u []float64) bool { return r.feasible == nil || r.feasible(r.physical(u)) }
+
+// checkCost is about the nanoseconds that allows takes.
+func (r *region) checkCost() float64 {
+	if r.feasible == nil {
+		return 0
+	}
+	return 60 + 20*float64(r.dim)
+}
 
 // plain reports whether the region is a box of continuous inputs.
 func (r *region) plain() bool {

@@ -28,7 +28,7 @@ func Sobol(ctx context.Context, request Request) ([][]float64, error) {
 func UnscrambledSobol(ctx context.Context, request Request) ([][]float64, error) {
 	return sample(ctx, request, func(j *job) ([][]float64, error) {
 		sequence, _ := qmc.NewSobol(j.dim, nil)
-		points, err := j.resume(func(start, n int) [][]float64 {
+		return j.resume(func(start, n int) [][]float64 {
 			points := sequence.Points(start, n)
 			if start == 0 {
 				// The origin stands for minus infinity under a law that has no lower end.
@@ -36,7 +36,6 @@ func UnscrambledSobol(ctx context.Context, request Request) ([][]float64, error)
 			}
 			return points
 		})
-		return points, err
 	})
 }
 
@@ -76,50 +75,22 @@ func (j *job) resume(next source) ([][]float64, error) {
 	if j.feasible == nil {
 		return next(len(j.existing), j.n), nil
 	}
-	points, err := j.draw(next, j.total())
+	points, err := j.draw(next, j.total(), 1)
 	if err != nil {
 		return nil, err
 	}
 	return points[len(j.existing):], nil
 }
 
-// draw returns the first n feasible points of a source. It gives up if fewer
-// than about one in a million is.
-func (j *job) draw(next source, n int) ([][]float64, error) {
-	if j.feasible == nil {
-		return next(0, n), nil
-	}
-	var points [][]float64
-	for tried := 0; len(points) < n; {
-		if j.stopped() || tried*j.dim > (len(points)+8)<<21 {
-			return nil, errNoRoom
-		}
-		block := next(tried, min(max(n, tried, 64), 1<<18/j.dim))
-		tried += len(block)
-		allowed := make([]bool, len(block))
-		parallel.Chunks(len(block), 512, func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				allowed[i] = j.allows(block[i])
-			}
-		})
-		for i, point := range block {
-			if allowed[i] && len(points) < n {
-				points = append(points, slices.Clone(point))
-			}
-		}
-	}
-	return points, nil
-}
-
 // scatter returns n evenly spread points of the region, with their discrete coordinates snapped.
 func (j *job) scatter(purpose string, index, n int) ([][]float64, error) {
-	return j.draw(j.mapped(j.sobol(purpose, index), func(_ int, u float64) float64 { return u }), n)
+	return j.cloud(j.snapped(j.sobol(purpose, index)), n)
 }
 
 // probes is scatter with many of the points moved to the faces, edges and
 // corners of the box, where the extremes of most criteria lie.
 func (j *job) probes(purpose string, index, n int) ([][]float64, error) {
-	return j.draw(j.probeSource(purpose, index), n)
+	return j.cloud(j.probeSource(purpose, index), n)
 }
 
 func (j *job) probeSource(purpose string, index int) source {
@@ -127,6 +98,10 @@ func (j *job) probeSource(purpose string, index int) source {
 	return j.mapped(j.sobol(purpose, index), func(i int, u float64) float64 {
 		return 0.5 + (u-0.5)*stretches[i%len(stretches)]
 	})
+}
+
+func (j *job) snapped(next source) source {
+	return j.mapped(next, func(_ int, u float64) float64 { return u })
 }
 
 // mapped changes each coordinate of a source's i-th point, and snaps it.

@@ -1,0 +1,155 @@
+package design
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// climb returns a vertex of the Voronoi cell in which a probe lies. It walks
+// away from the nearest site, along each face that it meets. The point of the
+// region farthest from all sites is such a vertex. Discrete coordinates stay.
+func (r *region) climb(sites [][]float64, probe []float64) []float64 {
+	x, heading := slices.Clone(probe), make([]float64, r.dim)
+	// margins say how much farther each site is than the nearest.
+	margins, rates := make([]float64, len(sites)), make([]float64, len(sites))
+	for i, site := range sites {
+		margins[i] = r.distance(x, site)
+	}
+	nearest := floats.MinIdx(margins)
+	floats.AddConst(-margins[nearest], margins)
+	r.flatten(floats.SubTo(heading, x, sites[nearest]))
+	var faces [][]float64
+	for range r.dim {
+		length := math.Sqrt(floats.Dot(heading, heading))
+		if length < 1e-9 {
+			break
+		}
+		stride, wall := r.toWall(x, heading, 1e-9*length)
+		rival := -1
+		own := floats.Dot(heading, sites[nearest])
+		for i, site := range sites {
+			rates[i] = 2 * (floats.Dot(heading, site) - own)
+			if rates[i] > 1e-9*length && margins[i] < stride*rates[i] {
+				stride, rival = max(margins[i], 0)/rates[i], i
+			}
+		}
+		floats.AddScaled(x, stride, heading)
+		floats.AddScaled(margins, -stride, rates)
+		normal := make([]float64, r.dim)
+		if rival < 0 {
+			normal[wall] = 1
+		} else {
+			r.flatten(floats.SubTo(normal, sites[rival], sites[nearest]))
+		}
+		for _, face := range faces {
+			floats.AddScaled(normal, -floats.Dot(normal, face), face)
+		}
+		floats.Scale(1/math.Sqrt(floats.Dot(normal, normal)), normal)
+		floats.AddScaled(heading, -floats.Dot(heading, normal), normal)
+		faces = append(faces, normal)
+	}
+	return r.lastFeasible(probe, r.snap(x))
+}
+
+// flatten takes the discrete coordinates out of a direction.
+func (r *region) flatten(direction []float64) {
+	for k := range direction {
+		if r.axes[k].discrete != nil {
+			direction[k] = 0
+		}
+	}
+}
+
+// toWall returns how far x can go along a heading within the box, and the axis that stops it.
+func (r *region) toWall(x, heading []float64, negligible float64) (stride float64, wall int) {
+	stride = math.Inf(1)
+	for k, h := range heading {
+		end := r.axes[k].high
+		if h < 0 {
+			end = r.axes[k].low
+		}
+		if t := max((end-x[k])/h, 0); math.Abs(h) > negligible && t < stride {
+			stride, wall = t, k
+		}
+	}
+	return stride, wall
+}
+
+// lastFeasible returns to, or else a point near where the way to it from a feasible point leaves the region.
+func (r *region) lastFeasible(from, to []float64) []float64 {
+	if r.allows(to) {
+		return to
+	}
+	inside, middle := slices.Clone(from), make([]float64, r.dim)
+	for range 10 {
+		floats.Scale(0.5, floats.AddTo(middle, inside, to))
+		if r.allows(middle) {
+			copy(inside, middle)
+		} else {
+			copy(to, middle)
+		}
+	}
+	return inside
+}
+
+// A watch keeps the places at which a design is worst, as the design moves.
+type watch struct {
+	*job
+	// badness scores places, given all the sites.
+	badness func(sites, places [][]float64) []float64
+	// places are the worst of each site's cell, and cells their sites.
+	places [][]float64
+	cells  []int
+}
+
+// update looks for bad places from the known ones and from fresh probes, and returns the worst score.
+// If it is thorough it scores these too, and not only the vertices that they lead to.
+func (w *watch) update(points, probes [][]float64, thorough bool) float64 {
+	sites, starts := w.withExisting(points), slices.Concat(w.places, probes)
+	var found [][]float64
+	for _, start := range starts {
+		if !w.stopped() {
+			found = append(found, w.climb(sites, start))
+		}
+	}
+	if thorough || w.stopped() {
+		found = append(found, starts...)
+	}
+	scores := w.badness(sites, found)
+	w.places, w.cells = nil, nil
+	kept := make([][][]float64, len(sites))
+	near := math.Pow(0.03*w.spacing(), 2)
+	for _, i := range slices.Backward(order(scores)) {
+		// A vertex counts for each of the cells that meet at it.
+		_, least := w.nearest(sites, found[i])
+		for cell, site := range sites {
+			if len(kept[cell]) >= w.perCell() || w.distance(site, found[i]) > least*(1+1e-9) {
+				continue
+			}
+			if _, d := w.nearest(kept[cell], found[i]); d > near {
+				kept[cell] = append(kept[cell], found[i])
+				w.places, w.cells = append(w.places, found[i]), append(w.cells, cell)
+			}
+		}
+	}
+	return slices.Max(scores)
+}
+
+func (j *job) perCell() int { return 4 + 4*min(j.dim, 10) }
+
+// climbCost is about the nanoseconds that one probe of a watch takes.
+func (j *job) climbCost() float64 {
+	dim := float64(j.dim)
+	return 300 + float64(j.total())*(dim+5)*(4+0.3*dim) + dim*dim*(10+0.3*dim) + 8*j.checkCost()
+}
+
+// distances returns the squared distance from each place to its nearest site.
+func (r *region) distances(sites, places [][]float64) []float64 {
+	scores := make([]float64, len(places))
+	for i, place := range places {
+		_, scores[i] = r.nearest(sites, place)
+	}
+	return scores
+}

@@ -1,0 +1,140 @@
+package design
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/boxopt"
+	"example.com/sonde/internal/qmc"
+)
+
+// An objective returns the loss of the new points, and adds its gradient to
+// grad. What it adds for a label is ignored.
+type objective func(points, grad [][]float64) float64
+
+// polish moves points downhill in about so many evaluations. step is a modest move for a point.
+func (j *job) polish(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
+	if j.feasible != nil {
+		j.creep(points, f, evaluations, step, random)
+		return
+	}
+	// Whole numbers first move as if they were continuous.
+	if slices.ContainsFunc(j.axes, func(a axis) bool { return a.discrete != nil && !a.unordered }) {
+		before, grad := clonePoints(points), clonePoints(points)
+		j.descend(points, f, evaluations/2+1, step, func(a *axis) bool { return !a.unordered })
+		for _, point := range points {
+			j.snap(point)
+		}
+		if !(f(points, grad) < f(before, grad)) {
+			copyPoints(points, before)
+		}
+	}
+	j.descend(points, f, evaluations, step, func(a *axis) bool { return a.discrete == nil })
+}
+
+// descend is a quasi-Newton search in the box, along the axes that are free.
+func (j *job) descend(points [][]float64, f objective, evaluations int, step float64, free func(*axis) bool) {
+	start := slices.Concat(points...)
+	low, high := slices.Clone(start), slices.Clone(start)
+	for k := range j.axes {
+		if a := &j.axes[k]; free(a) {
+			first, last := a.snap(0), a.snap(1)
+			for i := k; i < len(start); i += j.dim {
+				low[i], high[i] = first, last
+			}
+		}
+	}
+	result := boxopt.Minimize(func(x, grad []float64) float64 {
+		if j.stopped() {
+			return math.Inf(1)
+		}
+		clear(grad)
+		value := f(qmc.Rows(x, j.dim), qmc.Rows(grad, j.dim))
+		for i := range grad {
+			if low[i] == high[i] {
+				grad[i] = 0
+			}
+		}
+		return value
+	}, start, low, high, boxopt.Options{MaxEvaluations: evaluations, ValueTolerance: 1e-9, FirstStep: step / 4, MaxStep: step})
+	copyPoints(points, qmc.Rows(result.X, j.dim))
+}
+
+// creep is a descent that knows of the constraints only whether a point meets
+// them. Each point has its own stride, which shrinks when its slope turns.
+func (j *job) creep(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
+	current, headings := clonePoints(points), qmc.Rows(make([]float64, len(points)*j.dim), j.dim)
+	strides, least := slices.Repeat([]float64{step / 4}, len(points)), math.Inf(1)
+	for ; evaluations > 0 && !j.stopped(); evaluations-- {
+		grad := qmc.Rows(make([]float64, len(points)*j.dim), j.dim)
+		if value := f(current, grad); value < least {
+			least = value
+			copyPoints(points, current)
+		}
+		for i, slope := range grad {
+			for k := range slope {
+				if a := &j.axes[k]; a.discrete != nil || a.snap(current[i][k]-math.Copysign(1e-12, slope[k])) == current[i][k] {
+					slope[k] = 0
+				}
+			}
+			if length := floats.Norm(slope, 2); length > 0 {
+				if floats.Dot(slope, headings[i]) > 0 {
+					strides[i] /= 2
+				}
+				floats.ScaleTo(headings[i], -1/length, slope)
+				strides[i] = min(1.2*j.slide(current[i], headings[i], strides[i], random), step)
+			}
+		}
+	}
+}
+
+// slide moves a point by a stride along a unit heading, or obliquely to it if a
+// constraint is in the way. It returns the stride to try next.
+func (j *job) slide(point, heading []float64, stride float64, random *rand.Rand) float64 {
+	aside, trial := make([]float64, j.dim), make([]float64, j.dim)
+	for try := range 12 {
+		if try > 0 {
+			for k := range aside {
+				if j.axes[k].discrete == nil {
+					aside[k] = random.NormFloat64()
+				}
+			}
+			floats.AddScaled(aside, -floats.Dot(aside, heading), heading)
+			floats.Scale(stride/max(floats.Norm(aside, 2), 1e-3), aside)
+		}
+		floats.AddScaledTo(trial, point, stride/float64(1+try*try/4), heading)
+		if floats.Add(trial, aside); j.allows(j.snap(trial)) {
+			copy(point, trial)
+			return stride
+		}
+	}
+	return stride / 2
+}
+
+// spacing is about the distance between neighbours in an even design.
+func (j *job) spacing() float64 { return math.Pow(float64(j.total()), -1/float64(j.dim)) }
+
+// softMax returns (1/power)·log Σ valueᵖ, and replaces each value by the result's derivative in it.
+func softMax(values []float64, power float64) float64 {
+	most, sum := max(slices.Max(values), 1e-300), 0.0
+	// Below this a value's share is under 1e-9.
+	floor := most * math.Exp(-21/power)
+	for i, value := range values {
+		if values[i] = 0; value > floor {
+			weight := math.Exp(power * math.Log(value/most))
+			values[i], sum = weight/value, sum+weight
+		}
+	}
+	sum = max(sum, 1)
+	floats.Scale(1/sum, values)
+	return math.Log(most) + math.Log(sum)/power
+}
+
+func copyPoints(dst, points [][]float64) {
+	for i, point := range points {
+		copy(dst[i], point)
+	}
+}

@@ -1,0 +1,197 @@
+package design
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/linalg"
+	"example.com/sonde/internal/simd"
+)
+
+// nugget keeps the correlations of points that meet positive definite.
+const nugget = 1e-8
+
+// correlationRange is the range of the kriging model behind IMSE and MMSE. Its
+// default shrinks for a dense design, whose variance would be lost in rounding.
+func (j *job) correlationRange() float64 {
+	return cmp.Or(j.rangeWanted, min(math.Sqrt(float64(j.dim))/3, 3*j.spacing()))
+}
+
+// A field is the variance of ordinary kriging under a Matérn 5/2 kernel of
+// variance 1. Unlike a fitted model, it has a gradient in the sites.
+type field struct {
+	*job
+	shape *simd.Shape
+	scale float64
+
+	sites      [][]float64
+	sitePanels []linalg.Panel
+	factor     *linalg.Cholesky
+	// ones is U⁻ᵀ1, for the Cholesky factor U.
+	ones []float64
+	// solved holds, for each panel of places, U times the kriging weights.
+	solved []linalg.Panel
+}
+
+func (j *job) newField() *field {
+	return &field{job: j, shape: simd.Matern(1, 1.0/3, false), scale: math.Sqrt(5) / j.correlationRange()}
+}
+
+// panels lays points out for the kernels, with one coordinate for each label.
+func (f *field) panels(points [][]float64) []linalg.Panel {
+	offsets := make([]int, f.dim+1)
+	for k, a := range f.axes {
+		if offsets[k+1] = offsets[k] + 1; a.unordered {
+			offsets[k+1] += int(a.discrete.UpperQuantile(0))
+		}
+	}
+	panels := linalg.NewPanels(offsets[f.dim], len(points))
+	for i, point := range points {
+		for k, u := range point {
+			row := offsets[k]
+			if a := &f.axes[k]; a.unordered {
+				row, u = row+int(a.discrete.Quantile(u)), math.Sqrt(labelDistance/2)
+			}
+			panels[i/simd.Width][row][i%simd.Width] = u * f.scale
+		}
+	}
+	return panels
+}
+
+// against fills dst, which has a row for each of the first sites, with a kernel between them and a panel.
+func (f *field) against(dst, panel linalg.Panel, kernel func(dst, a, b []simd.Row, shape *simd.Shape)) {
+	for p := range linalg.Panels(len(dst)) {
+		lo, hi := linalg.Span(p, len(dst))
+		kernel(dst[lo:hi], f.sitePanels[p], panel, f.shape)
+	}
+}
+
+// place sets the sites.
+func (f *field) place(sites [][]float64) {
+	n := len(sites)
+	f.sites, f.sitePanels, f.factor = sites, f.panels(sites), linalg.NewCholesky(n)
+	// The nugget is far above the rounding errors, so this succeeds.
+	f.factor.Factor(func(p int, panel linalg.Panel) bool {
+		lo, hi := linalg.Span(p, n)
+		f.against(panel[:hi], f.sitePanels[p], simd.Correlate)
+		for i := lo; i < hi; i++ {
+			panel[i][i-lo] = 1 + nugget
+		}
+		return true
+	})
+	f.ones = slices.Repeat([]float64{1}, n)
+	f.factor.Forward(f.ones)
+}
+
+// variances returns the variance at the first count places of some panels.
+func (f *field) variances(places []linalg.Panel, count int) []float64 {
+	if len(f.solved) < len(places) {
+		f.solved = linalg.NewPanels(len(f.sites), count)
+	}
+	total := floats.Dot(f.ones, f.ones)
+	variances := make([]float64, 0, count+simd.Width)
+	for p, panel := range places {
+		v := f.solved[p]
+		f.against(v, panel, simd.Correlate)
+		f.factor.ForwardPanel(v)
+		var explained, mean simd.Row
+		simd.Squares(&explained, v, 1)
+		simd.Combine(&mean, f.ones, v, 1)
+		for q := range mean {
+			mean[q] = (1 - mean[q]) / total
+			variances = append(variances, max(1-explained[q]+mean[q]*mean[q]*total, 0))
+		}
+		for i, one := range f.ones {
+			floats.AddScaled(v[i][:], one, mean[:])
+		}
+	}
+	return variances[:count]
+}
+
+// at returns the variance at places, for the given sites. Its memory does not grow with the places.
+func (f *field) at(sites, places [][]float64) (variances []float64) {
+	f.place(sites)
+	for chunk := range slices.Chunk(places, 16*simd.Width) {
+		variances = append(variances, f.variances(f.panels(chunk), len(chunk))...)
+	}
+	return variances
+}
+
+// objective is a summary of the variances at places. summary replaces them by its derivatives in them.
+func (f *field) objective(places [][]float64, summary func(variances []float64) float64) objective {
+	panels := f.panels(places)
+	return func(points, grad [][]float64) float64 {
+		f.place(f.withExisting(points))
+		weights := f.variances(panels, len(places))
+		value := summary(weights)
+		f.addGradient(grad, places, panels, weights)
+		return value
+	}
+}
+
+// addGradient adds the gradient of Σ weight·variance. With λ the kriging
+// weights at a place q, the variance's gradient in site i is
+// 2λᵢ(Σₘ λₘ ∇k(xᵢ, xₘ) − ∇k(xᵢ, q)).
+func (f *field) addGradient(grad, places [][]float64, panels []linalg.Panel, weights []float64) {
+	n := len(f.sites)
+	inverse, products := linalg.NewPanels(n, n), linalg.NewPanels(n, n)
+	for p, panel := range inverse {
+		for i, hi := linalg.Span(p, n); i < hi; i++ {
+			panel[i][i%simd.Width] = 1
+		}
+		f.factor.ForwardPanel(panel)
+	}
+	lambda, slopes := make(linalg.Panel, n), make(linalg.Panel, n)
+	turned, weighted := linalg.NewPanels(simd.Width, n), linalg.NewPanels(simd.Width, n)
+	for p, panel := range panels {
+		lo, hi := linalg.Span(p, len(places))
+		if slices.Max(weights[lo:hi]) == 0 || f.stopped() {
+			continue
+		}
+		clear(lambda)
+		for b := range inverse {
+			first, end := linalg.Span(b, n)
+			simd.MulAdd(lambda[first:end], inverse[b][first:], f.solved[p][first:], 1)
+		}
+		f.against(slopes, panel, simd.Slope)
+		for i := range lambda {
+			b, c := i/simd.Width, i%simd.Width
+			for q, weight := range weights[lo:hi] {
+				turned[b][q][c], weighted[b][q][c] = lambda[i][q], weight*lambda[i][q]
+				slopes[i][q] *= weight * lambda[i][q]
+			}
+			f.pull(grad, i, slopes[i][:], places[lo:hi], 1)
+		}
+		for a := range linalg.Panels(f.n) {
+			first, end := linalg.Span(a, n)
+			for b := range products {
+				simd.MulAdd(products[b][first:end], weighted[a][:hi-lo], turned[b], 1)
+			}
+		}
+	}
+	for b, panel := range f.sitePanels {
+		lo, hi := linalg.Span(b, n)
+		f.against(slopes, panel, simd.Slope)
+		for i := range slopes {
+			floats.Mul(slopes[i][:], products[b][i][:])
+			f.pull(grad, i, slopes[i][:], f.sites[lo:hi], -1)
+		}
+	}
+}
+
+// pull adds 2·sign·Σ strength·(site − other), in the kernel's scale, to the gradient of site i if it is new.
+func (f *field) pull(grad [][]float64, i int, strengths []float64, others [][]float64, sign float64) {
+	if i >= len(grad) {
+		return
+	}
+	for k, own := range f.sites[i] {
+		sum := 0.0
+		for q, other := range others {
+			sum += strengths[q] * (own - other[k])
+		}
+		grad[i][k] += 2 * sign * f.scale * f.scale * sum
+	}
+}
