@@ -67,6 +67,7 @@ func printAnswer(cmd *cobra.Command, answer study.Answer, budget int) error {
 		fmt.Fprintf(&b, "%s: %s\n", estimateName(estimate), estimateText(estimate))
 	}
 	writeCalibration(&b, answer.Calibration)
+	writeBest(&b, answer)
 	if len(answer.Results)+len(answer.Best) == 0 {
 		b.WriteString("No answer yet.\n")
 	}
@@ -90,7 +91,7 @@ func countsText(c study.Counts) string {
 
 // measureTitles name the measures that have no level.
 var measureTitles = map[string]string{
-	"q2": "Leave-one-out Q2", "rmse": "Leave-one-out RMSE",
+	"mean": "Mean", "q2": "Leave-one-out Q2", "rmse": "Leave-one-out RMSE",
 	"fill_distance": "Fill distance", "smallest": "Smallest value", "largest": "Largest value",
 }
 

@@ -252,7 +252,7 @@ func (p *Problem) event(text string) (Term, error) {
 		c := comparisons[0]
 		subject, sign, bound := p.sides(comparison{small: c.large, large: c.small})
 		t, err := p.plain(subject, sign)
-		if t.Limit = sign * bound; !c.strict {
+		if t.Threshold, t.Limit = bound, sign*bound; !c.strict {
 			t.Limit = math.Nextafter(t.Limit, math.Inf(-1))
 		}
 		return t, err

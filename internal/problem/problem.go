@@ -35,6 +35,8 @@ type Term struct {
 	// Limit is the most that a constraint's measure of the values may be. For a
 	// Probability, it is the value above which lies the unwanted event.
 	Limit float64
+	// Threshold is the value of the subject at which a Probability's event starts.
+	Threshold float64
 	// Chance is the most that a constraint allows for the unwanted event.
 	Chance float64
 	// Wanted says that a Probability was given as that of the opposite, wanted event.
@@ -72,6 +74,13 @@ func (p *Problem) Terms() []Term { return slices.Concat(p.Objectives, p.Constrai
 
 // Uncertain reports whether some inputs are random.
 func (p *Problem) Uncertain() bool { return slices.Contains(p.kinds, random) }
+
+// Uses reports whether any term has the name in it.
+func (p *Problem) Uses(name string) bool {
+	return slices.ContainsFunc(append(p.Terms(), p.Walls...), func(t Term) bool {
+		return slices.ContainsFunc(t.parts, func(part *formula.Formula) bool { return slices.Contains(part.Names(), name) })
+	})
+}
 
 // row returns the value of every variable. Without outputs it stops before them.
 func (p *Problem) row(inputs, outputs []float64) []float64 {

@@ -14,6 +14,9 @@ type goalKeys interface {
 func goals() map[string]goalKeys {
 	return map[string]goalKeys{
 		// One line a goal.
+		"minimize":      &minimizeKeys{},
+		"maximize":      &minimizeKeys{maximize: true},
+		"pareto":        &tradeOffKeys{},
 		"sample":        &sampleKeys{},
 		"quantile":      &quantileKeys{},
 		"superquantile": &superquantileKeys{},

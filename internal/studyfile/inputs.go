@@ -27,6 +27,8 @@ type Input struct {
 	rounding simio.Rounding
 	// written says that a template or command has the input.
 	written bool
+	// inGoal says that an objective or a constraint has it.
+	inGoal bool
 }
 
 // Constant reports whether the input is the same in every run.
@@ -210,7 +212,7 @@ func (s *Study) warnOfUnusedInputs(table node) {
 		note(output.formula)
 	}
 	for i, input := range s.Inputs {
-		if input.Axis >= 0 && !used[i] && !input.written {
+		if input.Axis >= 0 && !used[i] && !input.written && !input.inGoal {
 			s.Warnings = append(s.Warnings, table.child(input.Name).errorf("no template, command or formula uses it").Error())
 		}
 	}

@@ -1,0 +1,291 @@
+// Package optimise chooses the runs of an optimisation, and says which inputs are best.
+//
+// A design is a point in the space's model coordinates, of which only the chosen
+// inputs count. Inside the package less is always better.
+package optimise
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/sonde/internal/problem"
+	"example.com/sonde/internal/rng"
+	"example.com/sonde/kriging"
+	"example.com/sonde/space"
+	"example.com/sonde/study"
+)
+
+// Search is a problem with its settings.
+type Search struct {
+	*problem.Problem
+	// Reference holds, for each objective, the value beyond which a trade-off is
+	// of no interest, or NaN to take it from the front.
+	Reference []float64
+}
+
+// A response is what the runs say of one term at any design.
+type response interface {
+	// laws returns the mean and the deviation of the term at each design.
+	laws(designs [][]float64) (mean, sd []float64)
+	// slope returns the mean at a design, and writes its gradient.
+	slope(design, gradient []float64) float64
+}
+
+// A scale is an increasing map from a term's values to those of its response.
+type scale interface {
+	Forward(value float64) float64
+	Inverse(modelled float64) float64
+}
+
+// An estimate is a term with its model.
+type estimate struct {
+	response
+	scale
+	surrogate *study.Surrogate
+	// limit is the most that a constraint's response may be, and spread how much it varies.
+	limit, spread float64
+}
+
+// A scene is what the finished runs say of a problem.
+type scene struct {
+	Search
+	ctx context.Context
+	// state has the terms' values for outputs.
+	state *study.State
+	// terms are the objectives, then the constraints.
+	terms    []estimate
+	failures *study.Failures
+	// runs are the finished ones, and designs their model coordinates.
+	runs    []study.Run
+	designs [][]float64
+	// free lists the model coordinates of the chosen inputs, which low and high bound.
+	free      []int
+	low, high []float64
+	discrete  bool
+}
+
+func (s Search) newScene(ctx context.Context, view *study.State) *scene {
+	c := &scene{Search: s, ctx: ctx, state: view}
+	c.low, c.high = view.Space.ModelBounds()
+	for i, input := range view.Space.Inputs() {
+		c.discrete = c.discrete || input.Chosen && input.Discrete()
+		for k, end := view.Space.ModelRange(i); k < end; k++ {
+			if input.Chosen {
+				c.free = append(c.free, k)
+			} else {
+				c.low[k], c.high[k] = 0.5, 0.5
+			}
+		}
+	}
+	for _, run := range view.Runs {
+		if run.Status == study.Done {
+			c.runs, c.designs = append(c.runs, run), append(c.designs, view.Space.ToModel(nil, run.Inputs))
+		}
+	}
+	return c
+}
+
+// fit gives the scene a model of each term.
+func (s *scene) fit(model func(ctx context.Context, output int) (*study.Surrogate, error)) (err error) {
+	for i := range s.Terms() {
+		surrogate, err := model(s.ctx, i)
+		if err != nil {
+			return err
+		}
+		s.terms = append(s.terms, s.newEstimate(i, surrogate))
+	}
+	s.failures, err = s.state.Failures(s.ctx)
+	return err
+}
+
+func (s *scene) newEstimate(i int, surrogate *study.Surrogate) estimate {
+	e := estimate{response: direct{surrogate.Model}, scale: surrogate.Warp, surrogate: surrogate, spread: 1}
+	if s.state.Stochastic && !s.Uncertain() {
+		e.scale = averaged{surrogate.Warp, math.Sqrt(surrogate.Noise())}
+	}
+	if _, y := surrogate.Runs(); floats.Max(y) > floats.Min(y) {
+		e.spread = stat.PopStdDev(y, nil)
+	}
+	if j := i - len(s.Objectives); j >= 0 {
+		e.limit = e.Forward(s.clearLimit(i, s.Constraints[j].Limit))
+	} else if s.Objectives[i].Measure == problem.Probability {
+		e.limit = e.Forward(s.clearLimit(i, s.Objectives[i].Limit))
+	}
+	return e
+}
+
+// clearLimit moves a limit on which several runs sit, as a flag's does, halfway
+// to the nearest run beyond it. A model could not tell on which side they are.
+func (s *scene) clearLimit(i int, limit float64) float64 {
+	onIt, beyond := 0, math.Inf(1)
+	for _, run := range s.runs {
+		if v := run.Outputs[i]; v == limit {
+			onIt++
+		} else if v > limit {
+			beyond = min(beyond, v)
+		}
+	}
+	if onIt < 2 || math.IsInf(beyond, 1) {
+		return limit
+	}
+	return limit + (beyond-limit)/2
+}
+
+// leastDoubt is the smallest deviation of a term, as a share of its spread.
+const leastDoubt = 1e-9
+
+// A forecast holds the law of each term at each of some designs.
+type forecast struct{ mean, sd [][]float64 }
+
+func (s *scene) forecast(designs [][]float64) forecast {
+	n, m := len(designs), len(s.terms)
+	f := forecast{rows(n, m), rows(n, m)}
+	for i, e := range s.terms {
+		mean, sd := e.laws(designs)
+		for j := range designs {
+			f.mean[j][i], f.sd[j][i] = mean[j], max(sd[j], leastDoubt*e.spread)
+		}
+	}
+	return f
+}
+
+// violation sums by how much the constraints fail when each is caution deviations worse than its mean.
+func (s *scene) violation(mean, sd []float64, caution float64) (sum float64) {
+	for i := len(s.Objectives); i < len(s.terms); i++ {
+		sum += max(0, mean[i]+caution*sd[i]-s.terms[i].limit) / s.terms[i].spread
+	}
+	return sum
+}
+
+// values returns the objectives in their own units.
+func (s *scene) values(mean []float64) []float64 {
+	values := make([]float64, len(s.Objectives))
+	for i := range values {
+		values[i] = s.terms[i].Inverse(mean[i])
+	}
+	return values
+}
+
+// holds reports whether a finished run meets every constraint.
+func (s *scene) holds(run study.Run) bool {
+	for j, c := range s.Constraints {
+		if run.Outputs[len(s.Objectives)+j] > c.Limit {
+			return false
+		}
+	}
+	return s.Allowed(run.Inputs)
+}
+
+// given returns the scene after a run at x that gave what the models expect.
+func (s *scene) given(x []float64) (*scene, error) {
+	next, at := *s, [][]float64{x}
+	next.terms = slices.Clone(s.terms)
+	for i := range next.terms {
+		e := &next.terms[i]
+		model, err := e.surrogate.Condition(at, e.surrogate.Mean(at), nil)
+		if err != nil {
+			return nil, err
+		}
+		e.response, e.surrogate = direct{model}, &study.Surrogate{Model: model, Warp: e.surrogate.Warp}
+	}
+	next.designs = append(slices.Clip(s.designs), x)
+	return &next, nil
+}
+
+// snap moves a design to the nearest that can be run.
+func (s *scene) snap(design []float64) []float64 {
+	if s.discrete {
+		return s.state.Space.ToModel(nil, s.state.Space.FromModel(design))
+	}
+	return design
+}
+
+func (s *scene) random(purpose string) *rand.Rand {
+	return rng.New(s.state.Seed, purpose, len(s.state.Runs)+len(s.designs))
+}
+
+// scatter returns n designs from all over the box. Some have inputs at their bounds, where optima often are.
+func (s *scene) scatter(n int, random *rand.Rand) [][]float64 {
+	designs := rows(n, len(s.low))
+	for j, design := range designs {
+		copy(design, s.low)
+		beyond := 0.15 * float64(j%2)
+		for _, k := range s.free {
+			u := random.Float64()*(1+2*beyond) - beyond
+			design[k] += min(max(u, 0), 1) * (s.high[k] - s.low[k])
+		}
+	}
+	return designs
+}
+
+// around returns n designs near the centres, at distances from a thousandth of the box to half of it.
+func (s *scene) around(centres [][]float64, n int, random *rand.Rand) [][]float64 {
+	designs := rows(n, len(s.low))
+	for j, design := range designs {
+		copy(design, centres[j%len(centres)])
+		u := random.Float64()
+		step, moved := 0.5*math.Exp(-6*u*u), s.free[random.IntN(len(s.free))]
+		for _, k := range s.free {
+			if k == moved || random.IntN(len(s.free)) < 4 {
+				design[k] += step * (s.high[k] - s.low[k]) * random.NormFloat64()
+			}
+			design[k] = min(max(design[k], s.low[k]), s.high[k])
+		}
+	}
+	return designs
+}
+
+// continuous reports whether some chosen input can move by small steps.
+func (s *scene) continuous() bool {
+	return slices.ContainsFunc(s.state.Space.Inputs(), func(input space.Input) bool { return input.Chosen && !input.Discrete() })
+}
+
+// direct is the response of a term that the simulator gives at once.
+type direct struct{ model *kriging.Model }
+
+func (d direct) laws(designs [][]float64) (mean, sd []float64) {
+	mean, sd = d.model.Predict(designs)
+	for j, variance := range sd {
+		sd[j] = math.Sqrt(variance)
+	}
+	return mean, sd
+}
+
+func (d direct) slope(design, gradient []float64) float64 {
+	mean, _ := d.model.Gradient(design)
+	copy(gradient, mean)
+	return d.model.Mean([][]float64{design})[0]
+}
+
+// averaged is the scale of a noisy term's mean, which a warp parts from its median.
+type averaged struct {
+	warp  study.Warp
+	noise float64
+}
+
+// Inverse uses the Gauss–Hermite rule of three points.
+func (a averaged) Inverse(v float64) float64 {
+	node := math.Sqrt(3) * a.noise
+	return (a.warp.Inverse(v-node) + 4*a.warp.Inverse(v) + a.warp.Inverse(v+node)) / 6
+}
+
+func (a averaged) Forward(value float64) float64 {
+	v := a.warp.Forward(value)
+	for step := a.noise; step > 1e-9*a.noise; step /= 2 {
+		v -= math.Copysign(step, a.Inverse(v)-value)
+	}
+	return v
+}
+
+func rows(n, width int) [][]float64 {
+	flat, table := make([]float64, n*width), make([][]float64, n)
+	for j := range table {
+		table[j] = flat[j*width : (j+1)*width : (j+1)*width]
+	}
+	return table
+}
