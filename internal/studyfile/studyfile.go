@@ -87,7 +87,9 @@ func FileOf(path string) string {
 }
 
 // Load reads the study file that path stands for.
-func Load(path string) (*Study, error) {
+func Load(path string) (*Study, error) { return load(path, parse) }
+
+func load(path string, parse func(path string, data []byte) (*Study, error)) (*Study, error) {
 	path = FileOf(path)
 	data, err := readUpTo(path, maxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -111,21 +113,27 @@ func readUpTo(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
+// begin reads a study's settings and inputs.
+func begin(path string, root node) (*Study, studyKeys, error) {
+	keys := studyKeys{Seed: 1, Parallel: 1}
+	if err := root.decode(&keys); err != nil {
+		return nil, keys, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err = cmp.Or(err, root.child("budget").blame(CheckBudget(keys.Budget)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
+		return nil, keys, err
+	}
+	s := &Study{Path: path, Dir: dir, Seed: uint64(keys.Seed), Budget: keys.Budget, Initial: keys.Initial, Parallel: keys.Parallel}
+	return s, keys, s.readInputs(keys.Inputs)
+}
+
 func parse(path string, data []byte) (*Study, error) {
 	root, err := parseDocument(path, data)
 	if err != nil {
 		return nil, err
 	}
-	keys := studyKeys{Seed: 1, Parallel: 1}
-	if err := root.decode(&keys); err != nil {
-		return nil, err
-	}
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if err = cmp.Or(err, root.child("budget").blame(CheckBudget(keys.Budget)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
-		return nil, err
-	}
-	s := &Study{Path: path, Dir: dir, Seed: uint64(keys.Seed), Budget: keys.Budget, Initial: keys.Initial, Parallel: keys.Parallel}
-	if err := s.readInputs(keys.Inputs); err != nil {
+	s, keys, err := begin(path, root)
+	if err != nil {
 		return nil, err
 	}
 	for _, part := range []struct {
