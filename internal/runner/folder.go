@@ -1,91 +1,140 @@
 package runner
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"syscall"
 	"time"
 )
 
-const (
-	// lockFile is locked for as long as any process of the job lives, and names its owner.
-	lockFile = ".sonde-lock"
-	// exitFile gets one line when the job ends. Its first whole line counts.
-	exitFile = ".sonde-exit"
-)
+// lockFile is locked for as long as any process of a job lives, and names its owner.
+const lockFile = ".sonde-lock"
 
-// wrapper runs its arguments as shell lines and records how they ended. It
-// gets the locked file as standard input, and hands it down as descriptor 9.
-const wrapper = ownPID + ` >&0; exec 9<&0 </dev/null
-sonde_step=0
-for sonde_line do
-	sonde_step=$((sonde_step + 1))
-	(set --; eval "$sonde_line")
-	sonde_status=$?
-	[ $sonde_status = 0 ] || break
-done
-echo "exit $sonde_status $sonde_step $#" >>` + exitFile
+// holdLock begins the script of a shell that launch starts. The shell gets the
+// locked file as standard error, and hands it down as descriptor 9.
+const holdLock = ownPID + ` >&2; exec 9>&2 2>` + StderrFile + "\n"
 
 // jobFolder holds all that is known of a job, so that any driver can read it.
 type jobFolder string
 
+func folderOf(root, key string) jobFolder { return jobFolder(filepath.Join(root, key)) }
+
 func (f jobFolder) path(name string) string { return filepath.Join(string(f), name) }
 
-// owner says where and when a job started. pid is that of its wrapper, which leads its session.
+func (f jobFolder) has(name string) bool {
+	_, err := os.Lstat(f.path(name))
+	return err == nil
+}
+
+// create makes the folder, which must be new, and fills it.
+func (f jobFolder) create(job Job) error {
+	err := os.Mkdir(string(f), 0o777)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(string(f), 0o777)
+	}
+	if err == nil && job.Prepare != nil {
+		err = job.Prepare(string(f))
+	}
+	if err == nil && job.Request != nil {
+		err = os.WriteFile(f.path(RequestFile), job.Request, 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("preparing %s: %w", f, err)
+	}
+	return nil
+}
+
+// tail returns the last few kilobytes of a file, or nothing if it cannot be read.
+func (f jobFolder) tail(name string) []byte {
+	file, err := os.Open(f.path(name))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil
+	}
+	text := make([]byte, min(info.Size(), 16<<10))
+	n, _ := file.ReadAt(text, info.Size()-int64(len(text)))
+	return bytes.TrimSpace(text[:n])
+}
+
+// machine is where this driver starts shells.
+type machine struct{ shell, host string }
+
+func thisMachine() (m machine, err error) {
+	if m.shell, err = exec.LookPath(shellName); err != nil {
+		return m, fmt.Errorf("a simulator's command needs a POSIX shell: %w", err)
+	}
+	m.host, err = os.Hostname()
+	return m, err
+}
+
+// owner says where and when a job started. pid is that of its shell, which leads its session.
 type owner struct {
 	host    string
 	started time.Time
 	pid     int
 }
 
-func (f jobFolder) launch(shell string, job Job, o owner) (*exec.Cmd, error) {
+// command is a shell that runs script, after holdLock, with the job's lines as its arguments.
+func (m machine) command(script string, job Job) *exec.Cmd {
+	return exec.Command(m.shell, append([]string{"-c", holdLock + script, "sh"}, job.Commands...)...)
+}
+
+// launch starts a command in a folder and in a session of its own, so that it outlives the driver.
+func (m machine) launch(f jobFolder, cmd *exec.Cmd, env []string) (owner, error) {
+	o := owner{host: m.host, started: time.Now()}
 	lock, err := createLocked(f.path(lockFile))
 	if err != nil {
-		return nil, err
+		return o, err
 	}
 	defer lock.Close()
 	if _, err := fmt.Fprintf(lock, "%q %d ", o.host, o.started.UnixMilli()); err != nil {
-		return nil, err
+		return o, err
 	}
-	stdout, err := os.Create(f.path(StdoutFile))
-	if err != nil {
-		return nil, err
+	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = string(f), lock, detached()
+	cmd.Env = append(cmd.Environ(), env...)
+	if err := cmd.Start(); err != nil {
+		return o, fmt.Errorf("starting the command in %s: %w", f, err)
 	}
-	defer stdout.Close()
-	stderr, err := os.Create(f.path(StderrFile))
-	if err != nil {
-		return nil, err
-	}
-	defer stderr.Close()
-
-	cmd := exec.Command(shell, append([]string{"-c", wrapper, "sh"}, job.Commands...)...)
-	cmd.Dir, cmd.SysProcAttr = string(f), detached()
-	cmd.Env = append(cmd.Environ(), job.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = lock, stdout, stderr
-	return cmd, cmd.Start()
+	o.pid = cmd.Process.Pid
+	return o, nil
 }
 
-// owner waits a moment for a wrapper that has only just started to add its pid.
-func (f jobFolder) owner() (o owner, err error) {
+// ownerOf waits a moment for a shell that has only just started to add its pid.
+// It refuses a job of another machine, which this one could not end.
+func (m machine) ownerOf(f jobFolder) (o owner, err error) {
 	for range 100 {
 		var text []byte
 		if text, err = os.ReadFile(f.path(lockFile)); err != nil {
 			return o, err
 		}
 		var started int64
-		if _, err = fmt.Sscanf(string(text), "%q %d %d\n", &o.host, &started, &o.pid); err == nil {
-			o.started = time.UnixMilli(started)
-			return o, nil
+		if _, err = fmt.Sscanf(string(text), "%q %d %d\n", &o.host, &started, &o.pid); err != nil {
+			time.Sleep(adoptedPoll)
+			continue
 		}
-		time.Sleep(adoptedPoll)
+		if o.started = time.UnixMilli(started); o.host != m.host {
+			return o, fmt.Errorf("the run in %s is still going on %s: resume there, or wait for it to end", f, o.host)
+		}
+		return o, nil
 	}
 	return o, fmt.Errorf("%s does not name its process: %w", f.path(lockFile), err)
+}
+
+// alive reports whether any process of the job is left.
+func (f jobFolder) alive() (bool, error) {
+	alive, err := isLocked(f.path(lockFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return alive, err
 }
 
 // inspect reports on a job from its folder alone.
@@ -94,63 +143,18 @@ func (f jobFolder) inspect() (Report, error) {
 		return Report{State: Unknown}, nil
 	}
 	// The lock is tried first: a job that has let it go has written all that it will.
-	alive, err := isLocked(f.path(lockFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	alive, err := f.alive()
+	if err != nil {
 		return Report{}, err
 	}
-	outcome, err := f.outcome()
+	report, err := f.recorded()
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && alive:
 		return Report{State: Running}, nil
-	case missing || outcome.fromOutside:
+	case missing && f.has(slurmScript):
+		return Report{}, SettingError{fmt.Errorf("the run in %s was sent to Slurm: put [slurm] back to collect or cancel it, or remove that folder to give it up", f)}
+	case missing || report.fromOutside():
 		return Report{State: Lost}, nil
 	}
-	return Report{State: Ended, Failure: outcome.failure}, err
-}
-
-type outcome struct {
-	failure string
-	// fromOutside marks the signals that a shutdown or a user sends, as against those of a crash.
-	fromOutside bool
-}
-
-// killedOutright is the outcome of a job whose wrapper did not live to record one.
-var killedOutright = outcome{"the command was killed", true}
-
-// outcome returns fs.ErrNotExist until a whole line has been written.
-func (f jobFolder) outcome() (outcome, error) {
-	text, err := os.ReadFile(f.path(exitFile))
-	if err != nil {
-		return outcome{}, err
-	}
-	line, _, whole := strings.Cut(string(text), "\n")
-	if limit, ok := strings.CutPrefix(line, "timeout "); ok && whole {
-		return outcome{failure: "timeout: still running after " + limit}, nil
-	}
-	var status, step, steps int
-	if _, err := fmt.Sscanf(line, "exit %d %d %d", &status, &step, &steps); err != nil || !whole {
-		return outcome{}, fs.ErrNotExist
-	}
-	if status == 0 {
-		return outcome{}, nil
-	}
-	command := "the command"
-	if steps > 1 {
-		command = fmt.Sprintf("command %d of %d", step, steps)
-	}
-	o := outcome{failure: fmt.Sprintf("%s ended with exit code %d", command, status)}
-	if signal := syscall.Signal(status - 128); signal > 0 && signal < 32 {
-		o.failure += fmt.Sprintf(" (%v)", signal)
-		o.fromOutside = signal == syscall.SIGHUP || signal == syscall.SIGINT || signal == syscall.SIGKILL || signal == syscall.SIGTERM
-	}
-	return o, nil
-}
-
-func (f jobFolder) recordTimeout(limit time.Duration) error {
-	file, err := os.OpenFile(f.path(exitFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(file, "timeout", limit)
-	return cmp.Or(err, file.Close())
+	return report, err
 }

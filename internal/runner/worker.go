@@ -1,0 +1,195 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+)
+
+// WorkerConfig describes a long-lived process that answers each line of JSON with one.
+type WorkerConfig struct {
+	// Launch has the Prepare, Commands and Env of a worker.
+	Launch Job
+	// Timeout limits a job, and is 0 for none. A worker's first job gets Startup too.
+	Timeout, Startup time.Duration
+	// Note tells the user something, on the goroutine of Poll.
+	Note func(message string)
+}
+
+// Workers gives each job to an idle worker, and starts another if there is none.
+// Only a job that fails gets a folder: a worker's own folder logs the others.
+type Workers struct {
+	watcher
+	machine
+	WorkerConfig
+	root string
+	// earlier holds the jobs in the workers' logs, once an unknown key has been polled.
+	earlier map[string]loggedJob
+	// silentSince is when the first job was sent, until any has ended.
+	silentSince time.Time
+
+	mutex  sync.Mutex
+	idle   []*worker
+	closed bool
+	// started is the number of the last worker.
+	started int
+	// own has the folders of the workers that this runner started.
+	own map[jobFolder]bool
+}
+
+// NewWorkers returns a runner that keeps its workers' folders in root.
+func NewWorkers(root string, config WorkerConfig) (*Workers, error) {
+	m, err := thisMachine()
+	w := &Workers{machine: m, WorkerConfig: config, root: root, own: map[jobFolder]bool{}}
+	w.watcher = newWatcher(w.takeOver)
+	return w, err
+}
+
+// Submit implements Runner.
+func (w *Workers) Submit(_ context.Context, jobs []Job) error {
+	for _, job := range jobs {
+		w.follow(job.Key, func(ctx context.Context) (Report, error) { return w.serve(ctx, job) })
+	}
+	return nil
+}
+
+func (w *Workers) serve(ctx context.Context, job Job) (Report, error) {
+	process := w.take()
+	for {
+		fresh, limit := process == nil, w.Timeout
+		if fresh {
+			var err error
+			if process, err = w.spawn(); err != nil {
+				return Report{}, err
+			}
+			if limit > 0 {
+				limit += w.Startup
+			}
+		}
+		reply, late, err := process.exchange(ctx, job, limit)
+		if reply != nil && replyFault(reply, job.Run) == "" {
+			if !late {
+				w.release(process)
+			}
+			return Report{State: Ended, Reply: reply}, nil
+		}
+		process.end()
+		var end outcome
+		switch {
+		case err != nil:
+			return Report{}, err
+		case ctx.Err() != nil:
+			end = interrupted
+		case reply != nil:
+			end = failed(replyFault(reply, job.Run))
+		case late && fresh && w.Startup == 0:
+			end = timedOut(limit) + ", the worker's start included (startup allows time for that)"
+		case late:
+			end = timedOut(limit)
+		case !fresh:
+			// A worker may die of its earlier runs. Only a fresh one shows that this run is at fault.
+			process = nil
+			continue
+		default:
+			if end, err = process.death(ctx); err != nil {
+				return Report{}, err
+			}
+		}
+		return w.conclude(job, process.folder, end)
+	}
+}
+
+// conclude gives a job that got no reply a folder, with the last that its worker printed.
+func (w *Workers) conclude(job Job, worker jobFolder, end outcome) (Report, error) {
+	folder := folderOf(w.root, job.Key)
+	job.Prepare = func(string) error {
+		return errors.Join(
+			os.WriteFile(folder.path(StdoutFile), worker.tail(StdoutFile), 0o666),
+			os.WriteFile(folder.path(StderrFile), worker.tail(StderrFile), 0o666))
+	}
+	if err := folder.create(job); err != nil {
+		return Report{}, err
+	}
+	return folder.overrule(end)
+}
+
+func (w *Workers) take() (process *worker) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if last := len(w.idle) - 1; last >= 0 {
+		process, w.idle = w.idle[last], w.idle[:last]
+	}
+	return process
+}
+
+func (w *Workers) release(process *worker) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.closed {
+		process.dismiss()
+	} else {
+		w.idle = append(w.idle, process)
+	}
+}
+
+// Poll implements Runner.
+func (w *Workers) Poll(ctx context.Context, keys []string) ([]Report, error) {
+	const patience = 10 * time.Second
+	reports, err := w.watcher.Poll(ctx, keys)
+	if w.Note == nil {
+		return reports, err
+	}
+	if w.silentSince.IsZero() {
+		w.silentSince = time.Now()
+	}
+	for _, report := range reports {
+		if report.Reply != nil {
+			w.Note = nil
+			return reports, err
+		}
+	}
+	if time.Since(w.silentSince) > patience {
+		w.Note(fmt.Sprintf("no worker has replied in %v; if a run takes less, check that it prints a line such as %s and then flushes its output", patience, replyForm))
+		w.Note = nil
+	}
+	return reports, err
+}
+
+// Close dismisses the idle workers. A busy one finishes its job first, and logs it.
+func (w *Workers) Close() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	var leaving sync.WaitGroup
+	for _, process := range w.idle {
+		leaving.Go(process.dismiss)
+	}
+	leaving.Wait()
+	w.idle, w.closed = nil, true
+	return nil
+}
+
+// takeOver reports on a job from its folder or else from the logs, and follows it if a worker still has it.
+func (w *Workers) takeOver(key string) (Report, error) {
+	folder := folderOf(w.root, key)
+	if report, err := folder.recorded(); !errors.Is(err, fs.ErrNotExist) {
+		return report, err
+	}
+	if w.earlier == nil {
+		if err := w.readLogs(); err != nil {
+			return Report{}, err
+		}
+	}
+	job, logged := w.earlier[key]
+	if !logged {
+		return folder.inspect()
+	}
+	if job.orphan == nil {
+		return job.report(), nil
+	}
+	w.follow(key, func(ctx context.Context) (Report, error) { return w.await(ctx, job) })
+	return Report{State: Running}, nil
+}

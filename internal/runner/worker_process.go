@@ -1,0 +1,172 @@
+package runner
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// workerPrefix and a number name a worker's folder.
+	workerPrefix = "worker-"
+	// maxLineBytes bounds a line that a worker prints.
+	maxLineBytes = 64 << 20
+	// leaveTime is how long a worker has to end once its input has.
+	leaveTime = 3 * time.Second
+	replyForm = `{"run": 1, "outputs": {"y": 2.5}}`
+	// lastWords follow a worker's output, which a child that it left behind may keep open.
+	lastWords = "sonde: the worker has ended"
+	// workerScript has tee log the replies, since it goes on when the driver dies.
+	workerScript = "{\n" + runSteps + "\nprintf '\\n" + lastWords + "\\n'\n} | (trap '' PIPE; exec tee " + StdoutFile + " 2>/dev/null)"
+)
+
+// worker is one process, with one job at a time.
+type worker struct {
+	folder jobFolder
+	pid    int
+	// journal gets the key and the run of each job, before the job is sent.
+	journal, input, output *os.File
+	lines                  *bufio.Scanner
+	exited                 chan struct{}
+}
+
+func (w *Workers) spawn() (*worker, error) {
+	folder, err := w.newFolder()
+	if err != nil {
+		return nil, err
+	}
+	p := &worker{folder: folder, exited: make(chan struct{})}
+	if p.journal, err = os.Create(folder.path(journalFile)); err != nil {
+		return nil, err
+	}
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stdin.Close()
+	output, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stdout.Close()
+	p.input, p.output, p.lines = input, output, bufio.NewScanner(output)
+	p.lines.Buffer(nil, maxLineBytes)
+
+	shell := w.command(workerScript, w.Launch)
+	shell.Stdin, shell.Stdout = stdin, stdout
+	// A reply that Python kept in its buffer would never come.
+	owner, err := w.launch(folder, shell, append([]string{"PYTHONUNBUFFERED=1"}, w.Launch.Env...))
+	if err != nil {
+		p.closeFiles()
+		return nil, err
+	}
+	p.pid = owner.pid
+	go func() {
+		_ = shell.Wait() // The exit file has the outcome.
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// newFolder makes the folder of the next worker.
+func (w *Workers) newFolder() (jobFolder, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for {
+		w.started++
+		folder := folderOf(w.root, workerPrefix+strconv.Itoa(w.started))
+		if !folder.has(".") {
+			w.own[folder] = true
+			return folder, folder.create(w.Launch)
+		}
+	}
+}
+
+// exchange sends a job and returns the reply, or nil if the worker ended first.
+// late says that the limit or ctx ran out, which ends the worker.
+func (p *worker) exchange(ctx context.Context, job Job, limit time.Duration) (reply []byte, late bool, err error) {
+	if _, err := fmt.Fprintln(p.journal, job.Key, job.Run); err != nil {
+		return nil, false, err
+	}
+	limited, release := within(ctx, time.Now(), limit)
+	defer release()
+	late = guard(limited, func() {
+		_, _ = p.input.Write(job.Request) // A worker that has ended gives no reply.
+		for p.lines.Scan() && string(p.lines.Bytes()) != lastWords {
+			if isReply(p.lines.Bytes()) {
+				reply = bytes.Clone(p.lines.Bytes())
+				return
+			}
+		}
+	}, p.end)
+	if late && reply != nil && !bytes.HasSuffix(bytes.TrimSpace(reply), []byte("}")) {
+		reply = nil
+	}
+	return reply, late, nil
+}
+
+// isReply tells a reply from whatever else a simulator prints.
+func isReply(line []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) }
+
+// replyFault says why a reply is not that to a run, or is empty.
+func replyFault(reply []byte, run int) string {
+	if gjson.GetBytes(reply, "run").Float() == float64(run) {
+		return ""
+	}
+	return fmt.Sprintf("the worker printed %.200q, which does not name run %d; a reply is one line such as %s", reply, run, replyForm)
+}
+
+// death says why a worker gave no reply. The worker has ended.
+func (p *worker) death(ctx context.Context) (outcome, error) {
+	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
+		return failed(fmt.Sprintf("the worker printed a line longer than the limit of %d MB", maxLineBytes>>20)), nil
+	}
+	text, err := os.ReadFile(p.folder.path(exitFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	end := outcome(strings.TrimSpace(string(text)))
+	switch report := end.report(); {
+	case report.succeeded():
+		return failed("the worker ended without a reply"), nil
+	case report.State == Unknown:
+		end = failed("the worker was killed")
+	case !report.fromOutside():
+		return end, nil
+	}
+	if !pause(ctx, shutdownWindow) {
+		return interrupted, nil
+	}
+	return end, nil
+}
+
+// dismiss ends a worker's input, and the worker too if that is not enough.
+func (p *worker) dismiss() {
+	p.input.Close()
+	select {
+	case <-p.exited:
+		p.closeFiles()
+	case <-time.After(leaveTime):
+		p.end()
+	}
+}
+
+func (p *worker) end() {
+	endTree(p.pid, p.folder.path(lockFile))
+	p.closeFiles()
+}
+
+func (p *worker) closeFiles() {
+	p.journal.Close()
+	p.input.Close()
+	p.output.Close()
+}
