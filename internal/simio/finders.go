@@ -117,14 +117,17 @@ func JSONPath(text string) (Finder, error) {
 	return &jsonFinder{text, strings.Join(steps, ".")}, nil
 }
 
+// withoutNonFinite puts null for Python's NaN and Infinity, which JSON lacks, so that they spoil only the outputs that they are.
+func withoutNonFinite(text []byte) []byte {
+	return regexp.MustCompile(`([:,\[]\s*)(?:NaN|-?Infinity)\b`).ReplaceAll(text, []byte("${1}null"))
+}
+
 func (j *jsonFinder) find(folder *Folder, file string, t *tally) error {
 	text, err := folder.text(file)
 	if err != nil {
 		return err
 	}
-	// Python writes NaN and Infinity, which JSON lacks. They spoil only the outputs that they are.
-	text = regexp.MustCompile(`([:,\[]\s*)(?:NaN|-?Infinity)\b`).ReplaceAll(text, []byte("${1}null"))
-	if !gjson.ValidBytes(text) {
+	if text = withoutNonFinite(text); !gjson.ValidBytes(text) {
 		return fmt.Errorf("%s is not one whole JSON document", file)
 	}
 	var add func(gjson.Result)

@@ -14,6 +14,7 @@ import (
 
 	"example.com/sonde/internal/runner"
 	"example.com/sonde/internal/simio"
+	"example.com/sonde/internal/umbridge"
 )
 
 const (
@@ -30,12 +31,24 @@ type Simulator struct {
 	// Timeout is 0 for none.
 	Timeout time.Duration
 
+	Protocol Protocol
+	// Startup is what a worker's first run gets beyond Timeout.
+	Startup time.Duration
+	// Server is set for UM-Bridge.
+	Server umbridge.Client
+	// Slurm is nil for runs on this machine.
+	Slurm *runner.SlurmConfig
+
+	// sent indexes the variables that the protocol sends.
+	variables []simio.Variable
+	sent      []int
+	dakota    dakotaCall
 	// definitions spell the keys that decide a run's outputs.
 	definitions map[string]string
 }
 
 type simulatorKeys struct {
-	Command   []string     `key:"command,required" doc:"a shell line, or a list of them, run in a fresh folder"`
+	Command   []string     `key:"command" doc:"a shell line, or a list of them, run in a fresh folder"`
 	Templates []string     `key:"templates" doc:"files written to the run's folder with each {{name}} replaced"`
 	Files     []string     `key:"files" doc:"files and folders copied to the run's folder"`
 	Links     []string     `key:"links" doc:"files and folders linked from the run's folder"`
@@ -43,6 +56,7 @@ type simulatorKeys struct {
 	Failure   *patternKeys `key:"failure" doc:"text with which a run has failed"`
 	Timeout   duration     `key:"timeout" doc:"how long a run may take, such as \"10m\""`
 	runKeys
+	protocolKeys
 }
 
 type patternKeys struct {
@@ -83,20 +97,23 @@ func (s *Study) readSimulator(n node) error {
 	}
 	sim := &Simulator{Timeout: time.Duration(keys.Timeout), definitions: map[string]string{"the command": fmt.Sprintf("%q", keys.Command)}}
 	s.Simulator = sim
-	variables := s.placeholders()
+	sim.variables = s.placeholders()
 
-	if len(keys.Command) == 0 {
+	if n.has("command") && len(keys.Command) == 0 {
 		return n.child("command").errorf("it is empty")
 	}
 	for _, line := range keys.Command {
-		command, err := simio.ParseCommand(line, variables)
+		command, err := simio.ParseCommand(line, sim.variables)
 		if err != nil {
 			return n.child("command").blame(err)
 		}
 		sim.Commands = append(sim.Commands, command)
 	}
+	if err := s.readProtocol(n, keys); err != nil {
+		return err
+	}
 	for _, path := range keys.Templates {
-		file, err := s.readTemplate(path, variables)
+		file, err := s.readTemplate(path, sim.variables)
 		if problem, ok := errors.AsType[*simio.LineError](err); ok {
 			return fmt.Errorf("%s:%d: %w", s.shown(file.Source), problem.Line, err)
 		} else if err != nil {
@@ -110,6 +127,9 @@ func (s *Study) readSimulator(n node) error {
 	if err := s.readLinks(keys.Links); err != nil {
 		return n.child("links").blame(err)
 	}
+	if err := s.copyDrivers(); err != nil {
+		return n.child("command").blame(err)
+	}
 	var err error
 	if sim.Success, err = sim.readPattern(n, "success", keys.Success); err != nil {
 		return err
@@ -118,7 +138,7 @@ func (s *Study) readSimulator(n node) error {
 		return err
 	}
 	for i := range s.Inputs {
-		s.Inputs[i].rounding, s.Inputs[i].written = sim.Rounding(i), sim.Uses(i)
+		s.Inputs[i].rounding, s.Inputs[i].written = sim.Rounding(i), sim.Uses(i) || slices.Contains(sim.sent, i)
 	}
 	return nil
 }
