@@ -230,7 +230,7 @@ func (d *driver) fill(ctx context.Context) error {
 	d.queue, d.active = d.queue[len(starting):], append(d.active, starting...)
 	jobs := make([]runner.Job, len(starting))
 	for i, record := range starting {
-		jobs[i] = newJob(d.file, jobKey(record), studyfile.Placeholders(record.Inputs, record.ID, record.Seed))
+		jobs[i] = d.file.Simulator.Job(jobKey(record), studyfile.Placeholders(record.Inputs, record.ID, record.Seed))
 	}
 	return d.runner.Submit(ctx, jobs)
 }

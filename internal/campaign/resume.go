@@ -46,7 +46,7 @@ func withDriver[T any](ctx context.Context, file *studyfile.Study, options Optio
 }
 
 func (d *driver) openRunner() (err error) {
-	d.runner, err = newRunner(d.file, d.state.path(runsFolder))
+	d.runner, err = newRunner(d.file, d.state.path(runsFolder), d.observer.Note)
 	return err
 }
 
@@ -161,16 +161,8 @@ func (d *driver) startOverIfDue(ctx context.Context, options Options) error {
 			return nil
 		}
 	}
-	var running []*store.Record
-	for i := range own {
-		if reports[own[i].ID].State == runner.Running {
-			running = append(running, &own[i])
-		}
-	}
-	if len(running) > 0 {
-		if err := d.runner.Cancel(ctx, jobKeys(running)); err != nil {
-			return err
-		}
+	if _, err := d.cancelRunning(ctx, reports); err != nil {
+		return err
 	}
 	d.closeRunner()
 	if err := d.setAside(ctx); err != nil {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -55,9 +54,7 @@ func (d *driver) excuse(record *store.Record, report runner.Report, failure erro
 		d.halt = cmp.Or(d.halt, fmt.Errorf("run %d could not finish: %w\nNothing is lost. Make room, and the same command goes on", record.ID, err))
 		return true
 	}
-	reason, passing := failure.Error(), slices.ContainsFunc(policy.ExitCodes, func(code int) bool {
-		return strings.Contains(report.Failure+" ", fmt.Sprintf("exit code %d ", code))
-	})
+	reason, passing := failure.Error(), slices.Contains(policy.ExitCodes, report.ExitCode)
 	files := simio.NewFolder(folder)
 	for _, pattern := range []*simio.Pattern{policy.Pattern, noRoom()} {
 		if pattern == nil || passing {

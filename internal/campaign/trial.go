@@ -1,10 +1,14 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/sonde/internal/runner"
@@ -16,16 +20,16 @@ type Trial struct {
 	Inputs, Outputs []float64
 	// Failure is why there are no Outputs.
 	Failure error
-	// Folder, Commands and Env are empty if no job ran.
-	Folder        string
-	Commands, Env []string
-	Elapsed       time.Duration
+	// Folder, Commands, Env and Request are empty if no job had them.
+	Folder                 string
+	Commands, Env, Request []string
+	Elapsed                time.Duration
 	// Placeholders are the values that the templates took.
 	Placeholders []float64
 }
 
 // Try makes a trial run. Its folder, in the study's state, replaces that of the last trial.
-func Try(ctx context.Context, file *studyfile.Study, dir string) (*Trial, error) {
+func Try(ctx context.Context, file *studyfile.Study, dir string, note func(message string)) (*Trial, error) {
 	inputs, err := file.Expand(file.Space.FromUnit(nil, slices.Repeat([]float64{0.5}, file.Space.Dim())))
 	if err != nil {
 		return nil, InputError{err}
@@ -49,31 +53,52 @@ func Try(ctx context.Context, file *studyfile.Study, dir string) (*Trial, error)
 		return nil, err
 	}
 	defer lock.Close()
-	jobs, err := newRunner(file, state.path(root))
-	if err != nil {
-		return nil, err
-	}
 	// A check that was killed may have left its job running.
-	if err := jobs.Cancel(ctx, []string{key}); err != nil {
-		return nil, err
-	}
-	trial.Folder = state.path(root, key)
-	if err := os.RemoveAll(trial.Folder); err != nil {
-		return nil, err
-	}
-	trial.Placeholders = studyfile.Placeholders(inputs, 1, 1)
-	job, start := newJob(file, key, trial.Placeholders), time.Now()
-	report, err := runOne(ctx, jobs, job)
+	err = withRunner(file, state.path(root), note, func(jobs runner.Runner) error { return jobs.Cancel(ctx, []string{key}) })
 	if err != nil {
 		return nil, err
 	}
-	trial.Commands, trial.Env, trial.Elapsed = job.Commands, job.Env, time.Since(start)
+	if err := os.RemoveAll(state.path(root)); err != nil {
+		return nil, err
+	}
+	trial.Folder, trial.Placeholders = state.path(root, key), studyfile.Placeholders(inputs, 1, 1)
+	job, start := file.Simulator.Job(key, trial.Placeholders), time.Now()
+	var report runner.Report
+	err = withRunner(file, state.path(root), note, func(jobs runner.Runner) (err error) {
+		report, err = runOne(ctx, jobs, job)
+		trial.Elapsed = time.Since(start)
+		return err
+	})
+	if err == nil && report.Reply != nil {
+		err = keepReply(trial.Folder, report.Reply)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if job.Request != nil {
+		trial.Request = []string{strings.TrimSpace(string(job.Request))}
+	}
+	if job.Commands == nil {
+		job = file.Launch()
+	}
+	trial.Commands, trial.Env = job.Commands, job.Env
 	trial.Outputs, trial.Failure = results(file, trial.Folder, inputs, report)
 	return trial, nil
 }
 
+func withRunner(file *studyfile.Study, root string, note func(message string), use func(runner.Runner) error) error {
+	jobs, err := newRunner(file, root, note)
+	if err != nil {
+		return err
+	}
+	if closer, ok := jobs.(io.Closer); ok {
+		defer closer.Close()
+	}
+	return use(jobs)
+}
+
 func runOne(ctx context.Context, jobs runner.Runner, job runner.Job) (runner.Report, error) {
-	if err := jobs.Submit(ctx, []runner.Job{job}); err != nil {
+	if err := jobs.Submit(ctx, []runner.Job{job}); err != nil && ctx.Err() == nil {
 		return runner.Report{}, err
 	}
 	for keys := []string{job.Key}; ; {
@@ -83,12 +108,13 @@ func runOne(ctx context.Context, jobs runner.Runner, job runner.Job) (runner.Rep
 			return runner.Report{}, errors.Join(ctx.Err(), jobs.Cancel(context.WithoutCancel(ctx), keys))
 		}
 		switch reports, err := jobs.Poll(ctx, keys); {
+		case ctx.Err() != nil:
 		case err != nil:
 			return runner.Report{}, err
 		case reports[0].State == runner.Ended:
 			return reports[0], nil
 		case reports[0].State != runner.Running:
-			return runner.Report{}, errors.New("the trial run was lost")
+			return runner.Report{}, fmt.Errorf("the trial run was lost: %s", cmp.Or(reports[0].Failure, interrupted))
 		}
 	}
 }

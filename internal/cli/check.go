@@ -31,7 +31,7 @@ func newCheck() *cobra.Command {
 		if file.Simulator != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "making a trial run")
 		}
-		trial, err := campaign.Try(cmd.Context(), file, *dir)
+		trial, err := campaign.Try(cmd.Context(), file, *dir, newRunProgress(cmd.ErrOrStderr()).Note)
 		if err != nil {
 			return studyError(err)
 		}
@@ -102,6 +102,7 @@ func trialText(file *studyfile.Study, trial *campaign.Trial) string {
 			section("Written to "+filepath.Join(trial.Folder, template.Target), template.Template.Filled(trial.Placeholders, 20))
 		}
 		section(fmt.Sprintf("Run in %s, for %v", trial.Folder, trial.Elapsed.Round(time.Millisecond)), trial.Commands)
+		section("The request", trial.Request)
 		section("With these variables", trial.Env)
 		for _, name := range []string{runner.StdoutFile, runner.StderrFile} {
 			lines, _ := simio.NewFolder(trial.Folder).Tail(name, 8)

@@ -39,6 +39,7 @@ func newRoot() *cobra.Command {
 		newTell,
 		newRerun,
 		newReread,
+		newCancel,
 		newRisk,
 		newVersion,
 	} {

@@ -119,7 +119,7 @@ func (s *Study) readSent(n node, names []string) error {
 		return n.errorf("it is empty")
 	}
 	for _, name := range names {
-		if _, err := (node{n.doc, n.key, name}).word(choices); err != nil {
+		if _, err := (node{doc: n.doc, key: n.key, value: name}).word(choices); err != nil {
 			return err
 		}
 		index := slices.Index(choices, name)

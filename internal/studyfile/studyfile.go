@@ -74,6 +74,7 @@ type studyKeys struct {
 	Correlation node `key:"correlation" doc:"the inputs that are not independent"`
 	Inputs      node `key:"inputs,required" doc:"a table with the law of each input"`
 	Simulator   node `key:"simulator" doc:"how to make one run"`
+	Slurm       node `key:"slurm" doc:"a table that sends the runs to Slurm"`
 	Outputs     node `key:"outputs,required" doc:"a table that says how to get each output"`
 	Goal        node `key:"goal,required" doc:"a table with the question to answer"`
 }
@@ -143,6 +144,7 @@ func parse(path string, data []byte) (*Study, error) {
 		{s.readCorrelations, keys.Correlation},
 		{s.readOutputs, keys.Outputs},
 		{s.readSimulator, keys.Simulator},
+		{s.readSlurm, keys.Slurm},
 		{s.readGoal, keys.Goal},
 		{s.readImport, keys.Import},
 	} {

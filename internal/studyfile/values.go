@@ -75,9 +75,16 @@ func (s *Study) Compute(inputs, outputs []float64) error {
 
 // Results returns the outputs of a run whose commands succeeded in folder, or why it failed all the same.
 func (s *Study) Results(folder string, inputs []float64) ([]float64, error) {
+	if s.Simulator == nil {
+		return s.ResultsIn(nil, inputs)
+	}
+	return s.ResultsIn(simio.NewFolder(folder), inputs)
+}
+
+// ResultsIn is Results for files that may not be on a disk.
+func (s *Study) ResultsIn(files *simio.Folder, inputs []float64) ([]float64, error) {
 	outputs := make([]float64, len(s.Outputs))
 	if s.Simulator != nil {
-		files := simio.NewFolder(folder)
 		if err := files.Judge(s.Simulator.Success, s.Simulator.Failure); err != nil {
 			return nil, err
 		}
