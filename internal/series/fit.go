@@ -259,3 +259,23 @@ func pick[T any](values []T, indices []int) []T {
 	}
 	return picked
 }
+
+// Residuals returns about what each value's residual would be had it been left out of the fit.
+func (m *Model) Residuals(problem Problem, fitted []float64) []float64 {
+	n := len(fitted)
+	residuals := floats.SubTo(make([]float64, n), problem.Values, fitted)
+	if 300*m.freedom < float64(n) {
+		return residuals
+	}
+	pulls := make([]float64, n)
+	s := newScore(problem.Loss, floats.MulTo(make([]float64, n), residuals, problem.InverseScale), pulls, m.freedom)
+	if s == nil {
+		return residuals
+	}
+	for i, variance := range m.Variances(problem.Points) {
+		weight := problem.InverseScale[i]
+		leverage := min(0.9, variance*weight*weight*s.slope*s.slope/s.variance)
+		residuals[i] += leverage / (1 - leverage) * pulls[i] / (s.slope * weight)
+	}
+	return residuals
+}

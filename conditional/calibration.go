@@ -1,0 +1,96 @@
+package conditional
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/sonde/risk"
+)
+
+// A Calibration says how the quantile at one level fared on runs that were held out of its estimate.
+type Calibration struct {
+	Level   float64 `json:"level"`
+	HeldOut int     `json:"held_out"`
+	// Below is the share of the runs below their quantile, and Tied the share equal to it.
+	// The level should be near Below or, with ties, from Below to Below + Tied.
+	Below float64 `json:"below"`
+	Tied  float64 `json:"tied,omitempty"`
+	// Thirds is Below among the runs with the lowest, the middle and the highest quantiles.
+	Thirds [3]float64 `json:"thirds"`
+	// Pinball is the mean pinball loss.
+	Pinball float64 `json:"pinball"`
+}
+
+// Warning says so if Below is further from the level than chance explains, and is otherwise empty.
+func (c Calibration) Warning() string {
+	off := func(below, tied float64, runs int) bool {
+		slack := 4*math.Sqrt(c.Level*(1-c.Level)/float64(runs)) + 2/float64(runs) + 0.2*min(c.Level, 1-c.Level)
+		return c.Level < below-slack || c.Level > below+tied+slack
+	}
+	if off(c.Below, c.Tied, c.HeldOut) {
+		return fmt.Sprintf("the quantile at level %v is poorly calibrated: %.3g%% of held-out runs lie below it", c.Level, 100*c.Below)
+	}
+	for i, name := range []string{"low", "middling", "high"} {
+		if off(c.Thirds[i], 3*c.Tied, c.HeldOut/3) {
+			return fmt.Sprintf("the quantile at level %v is poorly calibrated where it is %s: %.3g%% of held-out runs lie below it there", c.Level, name, 100*c.Thirds[i])
+		}
+	}
+	return ""
+}
+
+const (
+	// recursionChecks is how many runs are held out of a recursion, and checkedValues how many runs times levels of any method.
+	recursionChecks = 1000
+	checkedValues   = 4_000_000
+)
+
+// Calibrate returns the calibration at each level.
+func (m *Model) Calibrate(ctx context.Context, levels []float64) ([]Calibration, error) {
+	if err := (risk.Options{Levels: levels}).Check(); err != nil {
+		return nil, err
+	}
+	count := min(m.Len(), checkedValues/len(levels))
+	if m.choice.Method.streams() {
+		count = min(count, recursionChecks)
+	}
+	quantiles := matrix(len(levels), count)
+	err := m.estimator.heldOut(ctx, m.runs, levels, count, func(run int, values []float64) {
+		for k := 0; k < len(values) && run < count; k++ {
+			quantiles[k][run] = values[k]
+		}
+	})
+	calibrations := make([]Calibration, len(levels))
+	for k, level := range levels {
+		calibrations[k] = calibrate(level, quantiles[k], m.runs.y)
+	}
+	return calibrations, cmp.Or(err, ctx.Err())
+}
+
+func calibrate(level float64, quantiles, y []float64) Calibration {
+	c := Calibration{Level: level, HeldOut: len(quantiles)}
+	sample := slices.Sorted(slices.Values(quantiles[:min(len(quantiles), 4096)]))
+	cuts := []float64{sample[len(sample)/3], sample[2*len(sample)/3]}
+	var sizes [3]float64
+	for i, quantile := range quantiles {
+		third, _ := slices.BinarySearch(cuts, quantile)
+		if sizes[third]++; y[i] < quantile {
+			c.Below++
+			c.Thirds[third]++
+		} else if y[i] == quantile {
+			c.Tied++
+		}
+		c.Pinball += Pinball(level, quantile, y[i])
+	}
+	n := float64(len(quantiles))
+	c.Below, c.Tied, c.Pinball = c.Below/n, c.Tied/n, c.Pinball/n
+	for third, size := range sizes {
+		// Equal quantiles can leave a third all but empty.
+		if c.Thirds[third] /= size; size < n/6 {
+			c.Thirds[third] = c.Below
+		}
+	}
+	return c
+}

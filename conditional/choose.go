@@ -1,0 +1,222 @@
+package conditional
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/sonde/internal/series"
+	"example.com/sonde/internal/special"
+	"example.com/sonde/kriging"
+)
+
+// An estimator is one method, ready to answer.
+type estimator interface {
+	// heldOut visits runs with their quantiles as the other runs give them: at least the first count of them.
+	heldOut(ctx context.Context, r runs, levels []float64, count int, visit func(run int, quantiles []float64)) error
+	// answer fills in the result's values at the points.
+	answer(ctx context.Context, q *question, points [][]float64, result *Result) error
+}
+
+// judgedLevels are those by which methods are compared. They do not depend on
+// the levels that are asked for, so answers to separate questions agree.
+var judgedLevels = []float64{0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98}
+
+// Pinball is the loss of a predicted quantile at a level, given the output. The true quantile has the least mean.
+func Pinball(level, quantile, output float64) float64 {
+	miss := output - quantile
+	return level*miss + (math.Abs(miss)-miss)/2
+}
+
+// A workshop holds what the methods share while they are fitted.
+type workshop struct {
+	runs
+	options Options
+	frame   frame
+	basis   *series.Basis
+	points  *series.Points
+	// centre and unit are the output's middle and spread.
+	centre, unit float64
+	// levelWeights make each judged level count alike for normal noise, and free the loss of its units.
+	levelWeights []float64
+
+	progress sync.Mutex
+	done     float64
+}
+
+func newWorkshop(r runs, f frame, options Options) *workshop {
+	w := &workshop{runs: r, options: options, frame: f, basis: series.NewBasis(r.columns, options.Unordered), centre: typical(r.y), unit: 1}
+	w.points = w.basis.Locate(r.columns)
+	if low, high := inner(r.y); high > low {
+		w.unit = high - low
+	}
+	for _, level := range judgedLevels {
+		w.levelWeights = append(w.levelWeights, 1/special.NormalPDF(special.NormalQuantile(level)))
+	}
+	floats.Scale(1/floats.Sum(w.levelWeights)/w.unit, w.levelWeights)
+	return w
+}
+
+// advance reports that a further share of the work is done.
+func (w *workshop) advance(share float64) {
+	w.progress.Lock()
+	defer w.progress.Unlock()
+	if w.done += share; w.options.Progress != nil {
+		w.options.Progress(min(w.done, 1))
+	}
+}
+
+func (w *workshop) loss(y float64, quantiles []float64) (loss float64) {
+	for k, quantile := range quantiles {
+		loss += w.levelWeights[k] * Pinball(judgedLevels[k], quantile, y)
+	}
+	return loss
+}
+
+// losses returns those of the first count runs, each held out.
+func (w *workshop) losses(ctx context.Context, e estimator, count int) ([]float64, error) {
+	losses := make([]float64, count)
+	err := e.heldOut(ctx, w.runs, judgedLevels, count, func(run int, quantiles []float64) {
+		if run < count {
+			losses[run] = w.loss(w.y[run], quantiles)
+		}
+	})
+	return losses, err
+}
+
+// A gain sums how much less loss each run has under one method than under another.
+type gain struct{ sum, squares float64 }
+
+func (g *gain) add(difference float64) {
+	g.sum += difference
+	g.squares += difference * difference
+}
+
+// exceeds reports whether the gain is more than so many standard errors.
+func (g gain) exceeds(errors float64) bool { return g.sum > errors*math.Sqrt(g.squares) }
+
+const (
+	// triedKrigingRuns is the most runs for which kriging is tried unasked.
+	triedKrigingRuns = 1000
+	// recursionTrials is the number of runs on which the recursion is judged, since each takes a pass over all.
+	recursionTrials = 96
+)
+
+// A contender is a method with the lead, in standard errors, that it needs over those before it, and its share of the work.
+type contender struct {
+	method     Method
+	lead, work float64
+}
+
+func (w *workshop) contenders() []contender {
+	switch {
+	case w.options.Method != Auto:
+		return []contender{{w.options.Method, 0, 1}}
+	case floats.Min(w.y) == floats.Max(w.y):
+		return []contender{{Neighbours, 0, 1}}
+	case len(w.y) <= triedKrigingRuns && len(w.frame) <= kriging.MaxInputs:
+		return []contender{{LocationScale, 0, 0.2}, {Kriging, 0, 0.7}, {Neighbours, 1, 0.05}, {ScaleFree, 3, 0.05}}
+	}
+	return []contender{{LocationScale, 0, 0.8}, {Neighbours, 1, 0.15}, {ScaleFree, 3, 0.05}}
+}
+
+// choose fits each method, and gives the model the one with the least loss on held-out runs.
+func (w *workshop) choose(ctx context.Context, m *Model) error {
+	var least []float64
+	for _, c := range w.contenders() {
+		e, err := w.build(ctx, c)
+		if err != nil {
+			return err
+		}
+		count := len(w.y)
+		if c.method.streams() {
+			count = min(count, recursionTrials)
+		}
+		losses, err := w.losses(ctx, e, count)
+		if err != nil {
+			return err
+		}
+		trial, g := Trial{c.method, stat.Mean(losses, nil) * w.unit, count}, gain{}
+		if least != nil {
+			for i, loss := range losses {
+				g.add(least[i] - loss)
+			}
+			// A method that was judged on a few runs is put on the footing of the best so far.
+			if part := stat.Mean(least[:count], nil); part > 0 {
+				trial.Loss *= stat.Mean(least, nil) / part
+			}
+		}
+		if m.choice.Trials = append(m.choice.Trials, trial); least == nil || g.exceeds(c.lead) {
+			least, m.estimator, m.choice.Method = losses, e, c.method
+		}
+	}
+	return ctx.Err()
+}
+
+func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
+	if c.method.streams() {
+		w.advance(c.work)
+		options := w.options
+		options.Method = c.method
+		return &replay{w.runs, options}, nil
+	}
+	s := &surface{basis: w.basis, frame: w.frame, centre: w.centre, unit: w.unit}
+	if c.method == Neighbours {
+		// Scaling by a power of two keeps the outputs exact.
+		_, exponent := math.Frexp(w.unit)
+		s.centre, s.unit = 0, math.Ldexp(1, exponent)
+	}
+	y := make([]float64, len(w.y))
+	for i, value := range w.y {
+		y[i] = (value - s.centre) / s.unit
+	}
+	location, scale, err := w.fitSurface(ctx, c.method, s, y, func(share float64) { w.advance(0.8 * c.work * share / float64(w.folds())) })
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	e := newShaper(w, s, y, location, scale)
+	other := slices.Repeat([]float64{1}, len(w.columns))
+	if c.method != Neighbours {
+		other = s.importance(len(w.columns))
+	}
+	if len(w.columns) == 1 {
+		e.localise(ctx, w, []float64{1})
+	} else {
+		e.localise(ctx, w, e.dependence(w.points), other)
+	}
+	w.advance(0.2 * c.work)
+	return e, ctx.Err()
+}
+
+// fitSurface returns each run's held-out location and scale. tick is told of shares of one fold's work.
+func (w *workshop) fitSurface(ctx context.Context, method Method, s *surface, y []float64, tick func(share float64)) (location, scale []float64, err error) {
+	switch method {
+	case LocationScale:
+		return s.crossFit(w, y, func(lo, hi int) (*fit, error) {
+			return learnSeries(ctx, w.basis, w.points.Without(lo, hi), series.Without(y, lo, hi), tick), nil
+		})
+	case Kriging:
+		if len(y) > MaxKrigingRuns {
+			return nil, nil, fmt.Errorf("there are %d runs, and the limit for kriging is %d", len(y), MaxKrigingRuns)
+		}
+		x := w.frame.rows(w.columns)
+		warm, err := kriging.Fit(ctx, x, y, krigingOptions())
+		if err != nil {
+			return nil, nil, err
+		}
+		return s.crossFit(w, y, func(lo, hi int) (*fit, error) {
+			defer tick(1)
+			return learnKriging(ctx, w.basis, w.points.Without(lo, hi), series.Without(x, lo, hi), series.Without(y, lo, hi), warm)
+		})
+	default:
+		tick(float64(w.folds()))
+		flat := s.at(w.columns)
+		return flat.location, flat.scale, nil
+	}
+}

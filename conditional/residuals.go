@@ -1,0 +1,207 @@
+package conditional
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/series"
+)
+
+// A shaper takes the law of the output at a point to be the surface's location,
+// plus its scale times the law of the nearby residuals.
+type shaper struct {
+	*surface
+	// location and scale are each run's, by the fit that held it out, and z is its residual.
+	location, scale, z []float64
+	pool               *pool
+	binOf              []uint8
+	// neighbours is the number of nearby residuals. If cells is nil, all count alike.
+	cells      *cells
+	neighbours int
+	weights    []float64
+	// floor and ceiling are values at which outputs pile up and stop, or else infinite.
+	floor, ceiling float64
+	// lowest and highest are the runs' extreme outputs.
+	lowest, highest float64
+}
+
+func newShaper(w *workshop, s *surface, y, location, scale []float64) *shaper {
+	e := &shaper{surface: s, location: location, scale: scale, z: make([]float64, len(y)), neighbours: len(y)}
+	floats.Div(floats.SubTo(e.z, y, location), scale)
+	e.pool = newPool(e.z)
+	e.binOf = e.pool.binsOf(e.z)
+	e.lowest, e.highest = floats.Min(w.y), floats.Max(w.y)
+	e.floor, e.ceiling = pile(w.y, e.lowest, math.Inf(-1)), pile(w.y, e.highest, math.Inf(1))
+	return e
+}
+
+// pile returns an extreme output if a good many runs share it, as with a queue that is often empty.
+func pile(y []float64, extreme, otherwise float64) float64 {
+	if floats.Count(func(value float64) bool { return value == extreme }, y) >= max(5, len(y)/100) {
+		return extreme
+	}
+	return otherwise
+}
+
+// output returns the one that a residual stands for.
+func (e *shaper) output(location, scale, z float64) float64 {
+	y := e.centre + e.unit*(location+scale*z)
+	if y < e.floor {
+		return e.floor
+	} else if y > e.ceiling {
+		return e.ceiling
+	}
+	return y
+}
+
+// prior is the weight, in runs, of the whole pool in a local law. It carries
+// that law beyond its own few runs, which makes sense only for scaled residuals.
+func (e *shaper) prior() float64 {
+	if len(e.fits) == 0 {
+		return 0
+	}
+	return 0.5
+}
+
+func (e *shaper) near(v *view, neighbours int) law {
+	h, runs := v.nearest(neighbours)
+	return e.pool.law(&h, runs, e.prior())
+}
+
+// heldOut implements estimator. A run's quantiles use neither its own fit nor its own cell or fold.
+func (e *shaper) heldOut(_ context.Context, r runs, levels []float64, _ int, visit func(run int, quantiles []float64)) error {
+	z, quantiles := make([]float64, len(levels)), make([]float64, len(levels))
+	use := func(l law) {
+		for k, level := range levels {
+			z[k] = l.quantile(level)
+		}
+	}
+	show := func(run int) {
+		for k := range z {
+			quantiles[k] = e.output(e.location[run], e.scale[run], z[k])
+		}
+		visit(run, quantiles)
+	}
+	if e.cells != nil {
+		v := e.cells.view()
+		for cell, members := range e.cells.members {
+			v.lookFromCell(cell)
+			use(e.near(v, e.neighbours))
+			for _, run := range members {
+				show(int(run))
+			}
+		}
+		return nil
+	}
+	for k := range r.folds() {
+		lo, hi := r.fold(k)
+		var h histogram
+		for _, b := range series.Without(e.binOf, lo, hi) {
+			*h.bin(int(b))++
+		}
+		use(e.pool.law(&h, 1, 0))
+		for run := lo; run < hi; run++ {
+			show(run)
+		}
+	}
+	return nil
+}
+
+// dependence returns how fast the residuals' law changes with each input.
+func (e *shaper) dependence(points *series.Points) []float64 {
+	n := min(len(e.z), 10*searchRuns)
+	var columns [][]float64
+	whole := e.pool.whole()
+	for _, level := range []float64{0.03, 0.15, 0.5, 0.85, 0.97} {
+		cut, below := whole.quantile(level), make([]float64, n)
+		for i, z := range e.z[:n] {
+			if z <= cut {
+				below[i] = 1
+			}
+		}
+		floats.AddConst(-stat.Mean(below, nil), below)
+		columns = append(columns, below)
+	}
+	return points.Slice(0, n).Dependence(columns)
+}
+
+// localise takes the weights of the inputs and the number of neighbours that give
+// the least loss on held-out runs, unless the whole pool does about as well.
+func (e *shaper) localise(ctx context.Context, w *workshop, weightings ...[]float64) {
+	pooled, _ := w.losses(ctx, e, len(e.z))
+	type choice struct {
+		cells      *cells
+		neighbours int
+		gain       gain
+	}
+	choices := make([]choice, len(weightings))
+	parallel.For(len(weightings), func(i int) {
+		f := w.frame.weighted(weightings[i])
+		if len(f) == 0 || ctx.Err() != nil {
+			return
+		}
+		c := newCells(f, w.columns, e.binOf)
+		counts := e.neighbourCounts(len(c.members))
+		for k, gain := range e.gains(ctx, w, c, counts, pooled) {
+			if gain.sum > choices[i].gain.sum && gain.exceeds(2) {
+				choices[i] = choice{c, counts[k], gain}
+			}
+		}
+	})
+	most := 0.0
+	for i, c := range choices {
+		if c.gain.sum > most {
+			most, e.cells, e.neighbours, e.weights = c.gain.sum, c.cells, c.neighbours, weightings[i]
+		}
+	}
+}
+
+// neighbourCounts returns the sizes of neighbourhood that are worth a trial.
+func (e *shaper) neighbourCounts(cells int) (counts []int) {
+	n, least := len(e.z), 40
+	if len(e.fits) == 0 {
+		least = min(10, n/2)
+	}
+	for count := n / 2; count >= max(least, 2*n/cells); count = count * 4 / 7 {
+		counts = append(counts, count)
+	}
+	return counts
+}
+
+// gains returns by how much each size of neighbourhood lowers the runs' losses.
+func (e *shaper) gains(ctx context.Context, w *workshop, c *cells, counts []int, losses []float64) []gain {
+	gains, v := make([]gain, len(counts)), c.view()
+	z, quantiles := matrix(len(counts), len(judgedLevels)), make([]float64, len(judgedLevels))
+	for cell, members := range c.members {
+		if len(counts) == 0 || ctx.Err() != nil {
+			break
+		}
+		v.lookFromCell(cell)
+		for k, count := range counts {
+			l := e.near(v, count)
+			for j, level := range judgedLevels {
+				z[k][j] = l.quantile(level)
+			}
+		}
+		for _, run := range members[:min(len(members), 256)] {
+			for k := range counts {
+				for j := range quantiles {
+					quantiles[j] = e.output(e.location[run], e.scale[run], z[k][j])
+				}
+				gains[k].add(losses[run] - w.loss(w.y[run], quantiles))
+			}
+		}
+	}
+	return gains
+}
+
+// typical returns the median of values in random order.
+func typical(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values[:min(len(values), 4096)]))
+	return sorted[len(sorted)/2]
+}

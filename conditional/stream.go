@@ -1,0 +1,369 @@
+package conditional
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/rng"
+	"example.com/sonde/risk"
+)
+
+// MaxKept is the most neighbours that a Stream keeps, over all its points.
+const MaxKept = 100_000_000
+
+// ErrOrder is the error of a Stream whose runs did not come in random order.
+var ErrOrder = errors.New("the runs are sorted or drift, and the recursion needs them in random order")
+
+// A Stream runs the nearest-neighbour Robbins–Monro recursion at fixed points. It
+// sees each run once, and keeps only a pilot and each point's nearest runs.
+// It is not safe for concurrent use.
+type Stream struct {
+	options  Options
+	tuning   Recursion
+	question *question
+	points   [][]float64
+	trackers []tracker
+
+	// pilot holds the first runs until there are enough. From then on there is a support.
+	pilot   runs
+	support *support
+	// count is the number of runs taken, and expected how many of them a point should have found near.
+	count    int
+	expected float64
+	// pilotAbove and above count the outputs above the pilot's median, in the pilot and in all.
+	median            float64
+	pilotAbove, above int
+}
+
+// NewStream returns a stream that estimates at each point the measures that are asked
+// for. The method is ScaleFree unless it is Textbook.
+func NewStream(points [][]float64, asked risk.Options, options Options) (*Stream, error) {
+	if len(points) == 0 {
+		return nil, errors.New("a stream needs at least one point")
+	}
+	options.Method = cmp.Or(options.Method, ScaleFree)
+	dim := len(points[0])
+	if err := options.complete(dim); err != nil {
+		return nil, err
+	} else if !options.Method.streams() {
+		return nil, fmt.Errorf("only the methods scale-free and textbook stream, not %s", cmp.Or(options.Method, "auto"))
+	}
+	q, _, err := ask(points, dim, asked)
+	if err != nil {
+		return nil, err
+	}
+	return &Stream{
+		options: options, tuning: options.Recursion.Resolve(options.Method, dim), question: q,
+		points: points, trackers: make([]tracker, len(points)), pilot: runs{columns: make([][]float64, dim)},
+	}, nil
+}
+
+// Len returns the number of runs so far.
+func (s *Stream) Len() int { return s.count + len(s.pilot.y) }
+
+// Add takes more runs. After an error the stream is of no further use.
+func (s *Stream) Add(ctx context.Context, x [][]float64, y []float64) error {
+	if len(x) != len(y) || floats.HasNaN(y) {
+		return errors.New("each run of a stream needs one output that is a number")
+	}
+	if err := cmp.Or(checkPoints("run", x, len(s.points[0])), checkOutputs(y)); err != nil || len(y) == 0 {
+		return err
+	}
+	return s.add(ctx, runs{transpose(x), y})
+}
+
+func (s *Stream) add(ctx context.Context, r runs) error {
+	if s.support == nil {
+		wanted := min(len(r.y), s.tuning.Pilot-len(s.pilot.y))
+		s.pilot.y = append(s.pilot.y, r.y[:wanted]...)
+		for j, column := range r.columns {
+			s.pilot.columns[j] = append(s.pilot.columns[j], column[:wanted]...)
+		}
+		if len(s.pilot.y) < s.tuning.Pilot {
+			return nil
+		}
+		if err := s.begin(ctx); err != nil {
+			return err
+		}
+		r = runs{sliceColumns(r.columns, wanted, len(r.y)), r.y[wanted:]}
+	}
+	return s.feed(ctx, r)
+}
+
+// begin sets the inputs' scales from the pilot, and takes its runs.
+func (s *Stream) begin(ctx context.Context) error {
+	pilot := s.pilot
+	f, err := newFrame(pilot.columns, s.options.Unordered)
+	if err != nil {
+		return err
+	}
+	s.support, s.median, s.pilot = newSupport(f, pilot.columns, len(pilot.y), nil), typical(pilot.y), runs{}
+	columns := transpose(s.points)
+	for i := range s.trackers {
+		t := &s.trackers[i]
+		if t.point, t.near = f.point(columns, i), newNearest(s.intervalRuns()); s.tuning.SuperBeta != s.tuning.Beta {
+			t.superNear = new(newNearest(fewestToStart))
+		}
+	}
+	start := func() error { return s.eachTracker(ctx, func(_ int, t *tracker) error { return t.start(s) }) }
+	if s.options.Method == Textbook {
+		err = cmp.Or(start(), s.feed(ctx, pilot))
+	} else {
+		err = cmp.Or(s.feed(ctx, pilot), start())
+	}
+	s.pilotAbove = s.above
+	return err
+}
+
+// intervalRuns is the least number of nearest runs that give the intervals: enough for both bounds, within reason.
+func (s *Stream) intervalRuns() int {
+	levels := s.question.Levels
+	return int(min(500, max(fewestToStart, 5/min(slices.Min(levels), 1-slices.Max(levels)))))
+}
+
+func (s *Stream) eachTracker(ctx context.Context, visit func(i int, t *tracker) error) error {
+	errs := make([]error, len(s.trackers))
+	parallel.Chunks(len(s.trackers), 8, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if errs[i] = ctx.Err(); errs[i] == nil {
+				errs[i] = visit(i, &s.trackers[i])
+			}
+		}
+	})
+	return cmp.Or(errs...)
+}
+
+// A batch is consecutive runs, with the sizes of the neighbourhoods at each.
+type batch struct {
+	// first is the number of the first run, counted from 1.
+	first     int
+	points    cloud
+	y         []float64
+	k, superK []int
+}
+
+const (
+	// batchRuns keeps a batch in the processor's cache while every point looks at it.
+	batchRuns = 1024
+	// batchesAtOnce keeps a point's neighbours there while it looks at several.
+	batchesAtOnce = 16
+)
+
+func (s *Stream) feed(ctx context.Context, r runs) error {
+	var batches []batch
+	for lo := 0; lo < len(r.y); lo += batchRuns {
+		hi := min(len(r.y), lo+batchRuns)
+		batches = append(batches, s.batch(runs{sliceColumns(r.columns, lo, hi), r.y[lo:hi]}))
+		if len(batches) < batchesAtOnce && hi < len(r.y) {
+			continue
+		}
+		k := neighbourCount(s.count, max(s.tuning.Beta, s.tuning.SuperBeta))
+		if kept := 2 * len(s.points) * min(s.count, k+s.intervalRuns()); kept > MaxKept {
+			return fmt.Errorf("%d points would keep %d neighbours in all, and the limit is %d: ask at fewer points", len(s.points), kept, MaxKept)
+		}
+		err := s.eachTracker(ctx, func(i int, t *tracker) error {
+			salt := rng.Seed(s.options.Seed, "ties", i)
+			for b := range batches {
+				s.scan(t, &batches[b], salt)
+			}
+			return nil
+		})
+		if batches = batches[:0]; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// batch counts the runs as taken.
+func (s *Stream) batch(r runs) batch {
+	s.support.widen(r.columns)
+	b := batch{first: s.count + 1, points: s.support.frame.cloud(r.columns), y: r.y}
+	b.k, b.superK = neighbourCounts(b.first, len(r.y), s.tuning.Beta), neighbourCounts(b.first, len(r.y), s.tuning.SuperBeta)
+	for i, y := range r.y {
+		s.count++
+		s.expected += float64(b.k[i]) / float64(s.count)
+		if y > s.median {
+			s.above++
+		}
+	}
+	return b
+}
+
+// neighbourCounts returns ⌊n^beta⌋ for size values of n from first on, with one power for each that differs.
+func neighbourCounts(first, size int, beta float64) []int {
+	counts := make([]int, size)
+	for i, next := 0, 0.0; i < size; i++ {
+		if float64(first+i) < next {
+			counts[i] = counts[i-1]
+			continue
+		}
+		counts[i] = neighbourCount(first+i, beta)
+		next = math.Pow(float64(counts[i]+1), 1/beta) * (1 - 1e-9)
+	}
+	return counts
+}
+
+func (s *Stream) scan(t *tracker, b *batch, salt uint64) {
+	var buffer [batchRuns]float32
+	slacks, floor := b.points.slacks(buffer[:], t.point), t.floor()
+	for i := 0; ; i++ {
+		if i += firstAtLeast(slacks[i:], floor); i == len(slacks) {
+			return
+		}
+		if n := b.first + i; n != t.own {
+			t.take(s, neighbour{neighbourKey(slacks[i], salt+uint64(n)), b.y[i]}, n, b.k[i], b.superK[i])
+			floor = t.floor()
+		}
+	}
+}
+
+// firstAtLeast returns the position of the first value that reaches the floor, or their number.
+func firstAtLeast(values []float32, floor float32) int {
+	i := 0
+	for ; i+4 <= len(values); i += 4 {
+		if four := values[i : i+4 : i+4]; four[0] >= floor || four[1] >= floor || four[2] >= floor || four[3] >= floor {
+			break
+		}
+	}
+	for i < len(values) && values[i] < floor {
+		i++
+	}
+	return i
+}
+
+// ordered reports whether chance cannot explain how many runs some point found near, or how the outputs moved.
+func (s *Stream) ordered() bool {
+	for i := range s.trackers {
+		if math.Abs(float64(s.trackers[i].accepted)-s.expected) > 6*math.Sqrt(s.expected)+6 {
+			return true
+		}
+	}
+	pilot, rest := float64(s.tuning.Pilot), float64(s.count-s.tuning.Pilot)
+	return rest > 0 && math.Abs(float64(s.pilotAbove)/pilot-float64(s.above-s.pilotAbove)/rest) > 3*math.Sqrt(1/pilot+1/rest)
+}
+
+// Result returns the estimates so far. Their intervals are those of the
+// nearest runs as a sample, and leave out the bias of a wide neighbourhood.
+func (s *Stream) Result(ctx context.Context) (*Result, error) {
+	if s.Len() < MinRuns {
+		return nil, fmt.Errorf("it takes at least %d runs, and there are %d", MinRuns, s.Len())
+	}
+	if s.support == nil {
+		// The runs so far serve as the pilot of a copy, so that more can follow.
+		early := *s
+		early.trackers, early.tuning.Pilot = make([]tracker, len(s.points)), s.Len()
+		if err := early.begin(ctx); err != nil {
+			return nil, err
+		}
+		s = &early
+	}
+	// ScaleFree takes its pilot as a set, in whatever order.
+	if (s.count > s.tuning.Pilot || s.options.Method == Textbook) && s.ordered() {
+		return nil, ErrOrder
+	}
+	q, result, err := ask(s.points, len(s.points[0]), s.question.Options)
+	if err != nil {
+		return nil, err
+	}
+	if result.Far, _, err = s.support.judge(ctx, s.points); err != nil {
+		return nil, err
+	}
+	if err := s.fill(ctx, q, result); err != nil {
+		return nil, err
+	}
+	q.finish(result)
+	return result, nil
+}
+
+func (s *Stream) fill(ctx context.Context, q *question, result *Result) error {
+	result.warn("the recursion is biased where the response slopes, and its intervals do not allow for that")
+	count := max(s.intervalRuns(), neighbourCount(s.count, s.tuning.Beta))
+	return s.eachTracker(ctx, func(i int, t *tracker) error {
+		options, outputs := q.Options, t.near.outputs(count)
+		share := min(q.failedAt(i), 0.99)
+		options.Failed = int(math.Ceil(float64(len(outputs)) * share / (1 - share)))
+		estimates, err := risk.Measure(outputs, options)
+		if err != nil && !errors.Is(err, risk.ErrDomain) {
+			return err
+		}
+		for m, e := range estimates {
+			result.Values[i][m] = Interval{Low: e.Low, High: e.High}
+		}
+		for k, f := range t.followers {
+			values := q.level(result.Values[i], k)
+			values[0].Value = f.quantile.Quantile()
+			for m := range f.means {
+				values[1+m].Value = f.means[m].estimate()
+			}
+		}
+		return nil
+	})
+}
+
+// A replay is the recursion over runs that are all at hand, and so can be in random order.
+type replay struct {
+	runs
+	options Options
+}
+
+// replayPoints is how many points follow the runs together, which bounds the memory.
+const replayPoints = 2048
+
+// play returns a stream that has taken all the runs. If first is not 0, the points are
+// the runs from that number on, and each is held out of its own recursion.
+func (r *replay) play(ctx context.Context, points [][]float64, asked risk.Options, first int) (*Stream, error) {
+	options := r.options
+	options.Recursion.Pilot = min(len(r.y), cmp.Or(options.Recursion.Pilot, max(fewestToStart, min(len(r.y)/5, MaxPilot))))
+	s, err := NewStream(points, asked, options)
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; first > 0 && i < len(points); i++ {
+		s.trackers[i].own = first + i
+	}
+	return s, s.add(ctx, r.runs)
+}
+
+// heldOut implements estimator.
+func (r *replay) heldOut(ctx context.Context, _ runs, levels []float64, count int, visit func(run int, quantiles []float64)) error {
+	s, err := r.play(ctx, transpose(sliceColumns(r.columns, 0, count)), risk.Options{Levels: levels}, 1)
+	if err != nil {
+		return err
+	}
+	quantiles := make([]float64, len(levels))
+	for run := range s.trackers {
+		for k, f := range s.trackers[run].followers {
+			quantiles[k] = f.quantile.Quantile()
+		}
+		visit(run, quantiles)
+	}
+	return nil
+}
+
+// answer implements estimator.
+func (r *replay) answer(ctx context.Context, q *question, points [][]float64, result *Result) error {
+	for lo := 0; lo < len(points); lo += replayPoints {
+		hi := min(len(points), lo+replayPoints)
+		s, err := r.play(ctx, points[lo:hi], q.Options, 0)
+		if err != nil {
+			return err
+		}
+		some, part := *q, Result{Values: result.Values[lo:hi]}
+		if q.failed != nil {
+			some.failed = q.failed[lo:hi]
+		}
+		if err := s.fill(ctx, &some, &part); err != nil {
+			return err
+		}
+		result.Warnings = part.Warnings
+	}
+	return nil
+}
