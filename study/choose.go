@@ -59,7 +59,7 @@ func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error
 		return nil, err
 	}
 	for _, x := range first {
-		if len(c.proposals) < n && c.fresh(x) && c.viable(x) {
+		if x = c.rounded(slices.Clone(x)); len(c.proposals) < n && c.fresh(x) && c.viable(x) {
 			c.take(x, Initial)
 		}
 	}
@@ -183,6 +183,13 @@ func (c *chooser) firstDesign(ctx context.Context, given [][]float64) ([][]float
 // sameness is the squared distance, in model coordinates, within which two runs are one.
 const sameness = 1e-18
 
+func (c *chooser) rounded(x []float64) []float64 {
+	if c.Round != nil {
+		c.Round(x)
+	}
+	return x
+}
+
 func (c *chooser) fresh(x []float64) bool {
 	return c.Stochastic || c.gap(c.Space.ToModel(nil, x)) > sameness
 }
@@ -219,7 +226,7 @@ func (c *chooser) farthest() []float64 {
 	}
 	options = slices.DeleteFunc(options, func(x []float64) bool { return !c.allowed(x) })
 	for _, x := range options {
-		points = append(points, c.Space.ToModel(nil, x))
+		points = append(points, c.Space.ToModel(nil, c.rounded(x)))
 	}
 	var best []float64
 	bestScore := math.Inf(-1)

@@ -71,7 +71,7 @@ func (c *chooser) rank(points [][]float64, score scorer) []trial {
 func (c *chooser) try(points [][]float64, score scorer) []trial {
 	trials, snapped := make([]trial, len(points)), make([][]float64, len(points))
 	for i, m := range points {
-		trials[i].x = c.Space.FromModel(m)
+		trials[i].x = c.rounded(c.Space.FromModel(m))
 		snapped[i] = c.Space.ToModel(nil, trials[i].x)
 	}
 	penalties := c.failures.penalties(snapped)

@@ -30,6 +30,9 @@ type Config struct {
 	Seed    uint64
 	// Stochastic says that the simulator's outputs differ between runs at one point.
 	Stochastic bool
+	// Round, if set, moves a point in place to the values that the simulator will
+	// read, as where its files hold few digits. Choose then repeats none of those.
+	Round func(x []float64)
 }
 
 // DefaultInitial is the number of space-filling runs for a budget.

@@ -82,7 +82,9 @@ func (b bench) await(what string, condition func() bool) {
 	}
 }
 
-func (b bench) awaitCalls(n int) { b.await(fmt.Sprint(n, " runs"), func() bool { return len(b.calls()) >= n }) }
+func (b bench) awaitCalls(n int) {
+	b.await(fmt.Sprint(n, " runs"), func() bool { return len(b.calls()) >= n })
+}
 
 func (b bench) awaitExit(run string) {
 	b.await("the end of run "+run, func() bool {

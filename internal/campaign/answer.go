@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -31,9 +32,24 @@ func (h *history) answerKey(s *study.Study, budget int, seed uint64) string {
 	return fmt.Sprintf("%x ", hash.Sum(nil))
 }
 
-func (h *history) storedAnswer(key string) (answer study.Answer, ok bool) {
-	text, ok := strings.CutPrefix(h.Settings[answerSetting], key)
-	return answer, ok && json.Unmarshal([]byte(text), &answer) == nil
+// assess returns the stored answer if it is current, and else computes one.
+// text is then what the store should keep.
+func (h *history) assess(ctx context.Context, s *study.Study, budget int, seed uint64) (answer study.Answer, text string, err error) {
+	key := h.answerKey(s, budget, seed)
+	if stored, ok := strings.CutPrefix(h.Settings[answerSetting], key); ok && json.Unmarshal([]byte(stored), &answer) == nil {
+		return answer, "", nil
+	}
+	answer, err = s.Assess(ctx)
+	imported := 0
+	for _, run := range s.Runs() {
+		if run.Origin == study.Imported {
+			imported++
+		}
+	}
+	if imported > 0 {
+		answer.Notes = append(answer.Notes, fmt.Sprintf("imported runs, which spend no budget: %d", imported))
+	}
+	return answer, key + answerText(answer), err
 }
 
 // answerText is empty for an answer that would not read back as it is.

@@ -104,14 +104,10 @@ func (d *driver) resume(ctx context.Context, records []store.Record) (err error)
 
 // answer takes the stored answer if it is current, and else stores a new one.
 func (d *driver) answer(ctx context.Context) (study.Answer, error) {
-	key := d.history.answerKey(d.study, d.budget, d.seed)
-	if answer, ok := d.history.storedAnswer(key); ok {
-		return answer, nil
-	}
 	done := d.observer.Busy("computing the answer")
-	answer, err := d.study.Assess(ctx)
-	if done(); err == nil {
-		d.unsaved.Settings = map[string]string{answerSetting: key + answerText(answer)}
+	answer, text, err := d.history.assess(ctx, d.study, d.budget, d.seed)
+	if done(); err == nil && text != "" {
+		d.unsaved.Settings = map[string]string{answerSetting: text}
 		_ = d.save() // The answer can be computed again.
 	}
 	return answer, err

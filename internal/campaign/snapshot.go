@@ -115,10 +115,7 @@ func (s *Snapshot) Answer(ctx context.Context) (study.Answer, error) {
 	if err != nil {
 		return study.Answer{}, err
 	}
-	if answer, ok := s.history.storedAnswer(s.history.answerKey(loop, s.Budget, s.history.seed())); ok && s.edited == nil {
-		return answer, nil
-	}
-	answer, err := loop.Assess(ctx)
+	answer, _, err := s.history.assess(ctx, loop, s.Budget, s.history.seed())
 	if s.edited != nil {
 		answer.Runs = count(s.Records)
 		answer.Warnings = []string{s.edited.Error()}

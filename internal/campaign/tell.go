@@ -152,7 +152,7 @@ func (t *teller) find(row studyfile.Row) (*store.Record, error) {
 	record := &t.records[i]
 	if k := t.mismatch(row, record); k >= 0 {
 		input := t.file.Inputs[k]
-		return nil, t.rows.ErrorAt(row.Line, t.rows.InputColumn(k), fmt.Sprintf("run %d was asked for with %s, not %s; %s",
+		return nil, t.rows.ErrorAt(row.Line, t.rows.InputColumn(k), fmt.Sprintf("run %d was asked for with %s, not %s; if that is only a coarse rounding, leave the column out; %s",
 			row.ID, input.Text(record.Inputs[k]), input.Text(row.Inputs[k]), otherInputs))
 	}
 	return record, nil

@@ -47,7 +47,7 @@ func openStudy(cmd *cobra.Command, path, dir string) (*campaign.Snapshot, error)
 
 // studyError gives an error of package campaign its exit code.
 func studyError(err error) error {
-	if errors.As(err, &campaign.InputError{}) {
+	if errors.As(err, &campaign.InputError{}) || errors.Is(err, study.ErrTooManyRuns) {
 		return badInput(err)
 	}
 	return err

@@ -8,8 +8,10 @@ import (
 	"math"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -28,8 +30,10 @@ func (LastLine) find(folder *Folder, file string, t *tally) error {
 	if len(lines) == 0 {
 		return fmt.Errorf("%s is empty", file)
 	}
-	value, err := parseNumber(lines[0])
-	if err != nil {
+	value, err := t.parse(lines[0])
+	if errors.Is(err, errComma) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf(`the last line of %s, %s, is not one finite number; to pick a number out of text, give a regex such as { regex = 'result\s*=\s*(\S+)' }`, file, Excerpt(lines[0]))
 	}
 	t.add(value, nil)
@@ -53,10 +57,20 @@ func Regex(text string) (Finder, error) {
 		tree = &syntax.Regexp{Op: syntax.OpCapture, Cap: 1, Sub: []*syntax.Regexp{tree}}
 	}
 	// A group that takes only digits would pass over a final NaN, and give an earlier number.
-	nonFinite, _ := syntax.Parse(`(?i)[-+]?\b(?:nan|inf|infinity)\b`, syntax.Perl)
+	words := `(?i)[-+]?\b(?:nan|inf|infinity)\b`
+	if hasWord(tree) {
+		words += `|\*{2,}` // Fortran's overflow. With no word to go by, a banner would pass for it.
+	}
+	nonFinite, _ := syntax.Parse(words, syntax.Perl)
 	widen(tree, nonFinite)
 	regex, err := regexp.Compile(tree.String())
 	return &regexFinder{text, regex, regexp.MustCompile(`^(?:\.?\d|\.?[eEdD][-+]?\d)`)}, err
+}
+
+// hasWord reports whether a regex has letters to match outside its groups.
+func hasWord(tree *syntax.Regexp) bool {
+	return tree.Op == syntax.OpLiteral && slices.ContainsFunc(tree.Rune, unicode.IsLetter) ||
+		tree.Op != syntax.OpCapture && slices.ContainsFunc(tree.Sub, hasWord)
 }
 
 func widen(tree, other *syntax.Regexp) {
@@ -81,11 +95,13 @@ func (r *regexFinder) find(folder *Folder, file string, t *tally) error {
 		}
 		number := string(text[from:to])
 		// A fixed-width field may touch the next, so what a counted group takes is taken on trust.
-		if after := text[to:min(to+4, len(text))]; r.runOn.Match(after) && !strings.Contains(r.text, "{") {
+		after := text[to:min(to+4, len(text))]
+		comma := to == match[1] && t.layout.Decimal != "." && !strings.ContainsAny(number, ".,") && len(after) > 1 && after[0] == ',' && unicode.IsDigit(rune(after[1]))
+		if comma || r.runOn.Match(after) && !strings.Contains(r.text, "{") {
 			t.add(0, fmt.Errorf(`the regex takes only %s of a longer number; (\S+) takes all of it`, Excerpt(number)))
 			continue
 		}
-		t.add(parseNumber(number))
+		t.add(t.parse(number))
 	}
 	if t.count == 0 {
 		return fmt.Errorf("the regex '%s' matches nothing in %s", r.text, file)
@@ -163,7 +179,7 @@ func (c *columnFinder) find(folder *Folder, file string, t *tally) error {
 		return err
 	}
 	defer input.Close()
-	reader, err := table.NewReader(file, input, table.Options{})
+	reader, err := table.NewReader(file, input, t.layout)
 	if err != nil {
 		return err
 	}

@@ -163,11 +163,13 @@ type Source struct {
 	File   string
 	Finder Finder
 	Reduce Reduction
+	// Layout settles what a table leaves open. Its decimal mark holds for a regex and a last line too.
+	Layout table.Options
 }
 
 // Read returns the output, which is finite, or why there is none.
 func (s *Source) Read(folder *Folder) (float64, error) {
-	t := &tally{reduce: s.Reduce}
+	t := &tally{reduce: s.Reduce, layout: s.Layout}
 	if err := s.Finder.find(folder, s.File, t); err != nil {
 		return 0, err
 	}
@@ -180,6 +182,7 @@ func (s *Source) Read(folder *Folder) (float64, error) {
 // tally reduces numbers as they come. A bad one spoils the result if it would have counted.
 type tally struct {
 	reduce  Reduction
+	layout  table.Options
 	count   int
 	value   float64
 	problem error
@@ -200,6 +203,20 @@ func (t *tally) add(value float64, problem error) {
 		t.value += (value - t.value) / float64(t.count)
 	}
 }
+
+// parse reads a number that a simulator printed. A comma is a decimal mark only if the user says so.
+func (t *tally) parse(text string) (float64, error) {
+	if t.layout.Decimal == "," && !strings.Contains(text, ".") {
+		text = strings.Replace(text, ",", ".", 1)
+	}
+	value, err := parseNumber(text)
+	if _, problem := parseNumber(strings.Replace(text, ",", ".", 1)); err != nil && problem == nil && !strings.HasSuffix(text, ",") {
+		err = fmt.Errorf(`%w; %w`, err, errComma)
+	}
+	return value, err
+}
+
+var errComma = errors.New(`if its comma is a decimal mark, give the output decimal = ","`)
 
 func parseNumber(text string) (float64, error) {
 	value, ok := table.ParseNumber(strings.TrimSpace(text))

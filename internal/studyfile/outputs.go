@@ -27,6 +27,7 @@ type outputKeys struct {
 	Column node            `key:"column" doc:"the name of a table's column, or its position from 1"`
 	Where  string          `key:"where" doc:"a condition on the columns that picks the rows"`
 	Reduce simio.Reduction `key:"reduce" oneof:"last first max min mean" doc:"how many numbers become one, last unless set"`
+	tableKeys
 	// Formula is here to be offered for a misspelling. An entry that has it is read as formulaKeys.
 	Formula string `key:"formula" doc:"a formula of the inputs and other outputs"`
 }
@@ -102,7 +103,7 @@ func readSource(n node) (*simio.Source, error) {
 	if n.has("where") && way != "column" {
 		return nil, n.child("where").errorf("it picks rows of a table, so it needs a column")
 	}
-	source := &simio.Source{File: string(keys.File), Reduce: keys.Reduce}
+	source := &simio.Source{File: string(keys.File), Reduce: keys.Reduce, Layout: keys.options()}
 	var err error
 	switch way {
 	case "regex":

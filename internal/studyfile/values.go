@@ -35,6 +35,17 @@ func (s *Study) Expand(point []float64) ([]float64, error) {
 	return values, nil
 }
 
+// round leaves a value that does not fit its format, which Expand then refuses.
+func (s *Study) round(point []float64) {
+	for i := range s.Inputs {
+		if input := &s.Inputs[i]; input.Axis >= 0 && input.rounding != nil {
+			if rounded, err := input.rounding(point[input.Axis]); err == nil {
+				point[input.Axis] = rounded
+			}
+		}
+	}
+}
+
 // Point picks from the values of every input those that vary.
 func (s *Study) Point(values []float64) []float64 {
 	if len(values) == s.Space.Dim() {

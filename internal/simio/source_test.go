@@ -1,0 +1,130 @@
+package simio
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"example.com/sonde/internal/table"
+)
+
+func folderWith(t *testing.T, text string) *Folder {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "out"), []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return NewFolder(dir)
+}
+
+func must(finder Finder, err error) Finder {
+	if err != nil {
+		panic(err)
+	}
+	return finder
+}
+
+func TestRead(t *testing.T) {
+	const (
+		iterations = "r = 3\r\nr = 9\r\nr = 1.5D+00\r\n"
+		series     = "time,stress\n0,50\n101,7\n102,9\n103,8\n"
+		document   = `{"a": {"b.c": [1, "2.5"]}, "steps": [{"s": 4}, {"s": 6}], "bad": NaN}`
+	)
+	anything, digits := must(Regex(`r = (\S+)`)), must(Regex(`r = ([\d.]+)`))
+	for _, c := range []struct {
+		text    string
+		finder  Finder
+		reduce  Reduction
+		decimal string
+		want    float64
+		problem string
+	}{
+		{text: "\ufeff 2.5e-3 \r\n\r\n", finder: LastLine{}, want: 0.0025},
+		{text: "iter 12\nresult NaN\n", finder: LastLine{}, problem: "give a regex"},
+		{text: "1.5\nelapsed 0.3 s\n", finder: LastLine{}, problem: "give a regex"},
+		{text: "inf\n", finder: LastLine{}, problem: "not one finite number"},
+		{text: "\n", finder: LastLine{}, problem: "is empty"},
+		{text: "1,5\n", finder: LastLine{}, problem: `decimal = ","`},
+		{text: "1,5\n", finder: LastLine{}, decimal: ",", want: 1.5},
+
+		{text: iterations, finder: anything, want: 1.5},
+		{text: iterations, finder: anything, reduce: First, want: 3},
+		{text: iterations, finder: anything, reduce: Max, want: 9},
+		{text: iterations, finder: anything, reduce: Min, want: 1.5},
+		{text: iterations, finder: anything, reduce: Mean, want: 4.5},
+		{text: iterations, finder: must(Regex(`^r = (\d)$`)), want: 9},
+		{text: "r = NaN\nr = 2\n", finder: anything, want: 2},
+		{text: "r = NaN\nr = 2\n", finder: anything, reduce: Max, problem: "not a finite number"},
+		{text: "r = 12\nr = NaN\n", finder: digits, problem: "not a finite number"},
+		{text: "r = 12\nr = ********\n", finder: digits, problem: "not a finite number"},
+		{text: "12\n********\n", finder: must(Regex(`^(\d+)`)), want: 12},
+		{text: "r = 1.5e-3\n", finder: digits, problem: "longer number"},
+		{text: "r = 1,5\n", finder: digits, problem: "longer number"},
+		{text: "r = 1,5\n", finder: digits, decimal: ".", want: 1},
+		{text: "r = 1.5,2.5\n", finder: digits, want: 1.5},
+		{text: "r = -1,5E+01\n", finder: anything, decimal: ",", want: -15},
+		{text: "s = 1\n", finder: anything, problem: "matches nothing"},
+
+		{text: document, finder: must(JSONPath(`$.a["b.c"][1]`)), want: 2.5},
+		{text: document, finder: must(JSONPath("steps[*].s")), reduce: Mean, want: 5},
+		{text: document, finder: must(JSONPath("bad")), problem: "not a finite number"},
+		{text: document, finder: must(JSONPath("steps[2].s")), problem: "has nothing at"},
+		{text: `{"a": 1.2`, finder: must(JSONPath("a")), problem: "not one whole JSON"},
+
+		{text: series, finder: Column("stress", 0, ""), want: 8},
+		{text: series, finder: Column("STRESS", 0, "time > 100"), reduce: Max, want: 9},
+		{text: "0 50\n1 7\n", finder: Column("", 2, "x1 < 1"), want: 50},
+		{text: "Results\n\ntime;stress\r\n0,5;1,25\r\n", finder: Column("stress", 0, ""), want: 1.25},
+		{text: series + "104,nan\n", finder: Column("stress", 0, ""), problem: "line 6"},
+		{text: series + "104", finder: Column("stress", 0, ""), problem: "line 6"},
+		{text: series, finder: Column("stress", 0, "time > 200"), problem: "no rows where"},
+		{text: series, finder: Column("strain", 0, ""), problem: "the columns are time, stress"},
+	} {
+		source := Source{File: "out", Finder: c.finder, Reduce: cmp.Or(c.reduce, Last), Layout: table.Options{Decimal: c.decimal}}
+		got, err := source.Read(folderWith(t, c.text))
+		if c.problem == "" && (err != nil || got != c.want) || c.problem != "" && (err == nil || !strings.Contains(err.Error(), c.problem)) {
+			t.Errorf("%q by %T: got %v, %v; want %v, %q", c.text, c.finder, got, err, c.want, c.problem)
+		}
+	}
+}
+
+func TestJudge(t *testing.T) {
+	folder := folderWith(t, "start\n  solver diverged at step 4\nend\n")
+	pattern := func(text string) *Pattern { return &Pattern{regexp.MustCompile(text), []string{"absent", "out"}} }
+	if err := folder.Judge(pattern("end"), pattern("panic")); err != nil {
+		t.Error(err)
+	}
+	if err := folder.Judge(pattern("end"), pattern("diverged")); err == nil || !strings.Contains(err.Error(), `"solver diverged at step 4"`) {
+		t.Errorf("the failure pattern gave %v", err)
+	}
+	if folder.Judge(pattern("converged"), nil) == nil {
+		t.Error("a run without its success pattern passed")
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(`y = (\S+)`, "y = 1\n")
+	f.Add("a[*].b", `{"a": [{"b": 1e308}, {"b": -1e308}]}`)
+	f.Add("y", "x,y\n1,2\n")
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, spec, text string) {
+		if err := os.WriteFile(filepath.Join(dir, "out"), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		finders := []Finder{LastLine{}, Column(spec, 1, ""), Column("", 1, spec)}
+		for _, parse := range []func(string) (Finder, error){Regex, JSONPath} {
+			if finder, err := parse(spec); err == nil {
+				finders = append(finders, finder)
+			}
+		}
+		for _, finder := range finders {
+			source := Source{File: "out", Finder: finder, Reduce: Mean}
+			if value, err := source.Read(NewFolder(dir)); err == nil && (math.IsNaN(value) || math.IsInf(value, 0)) {
+				t.Errorf("%T gave %v", finder, value)
+			}
+		}
+	})
+}
