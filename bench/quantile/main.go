@@ -1,0 +1,123 @@
+// Command quantile measures the tail goals on problems with known answers, beside their baselines.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/sonde/study"
+)
+
+var (
+	seeds = flag.Int("seeds", 20, "studies for each problem")
+	first = flag.Int("first", 0, "the first seed")
+	only  = flag.String("only", "", "keep to the problems whose name and level start with this, as in \"hartmann4 0.05\"")
+	alone = flag.Bool("alone", false, "leave out the baselines")
+)
+
+var tables = map[string]func(){
+	"headline": headlineTable, "variance": func() { criterionTable("variance") }, "probability": func() { criterionTable("probability") },
+	"simulation": simulationTable, "others": othersTable, "superquantile": superquantileTable, "batches": batchTable,
+	"reliability": reliabilityTable, "runs": runsTable, "choice": choiceTable, "truth": truthTable,
+}
+
+func main() {
+	flag.Parse()
+	names := flag.Args()
+	if len(names) == 0 {
+		names = []string{"headline"}
+	}
+	for _, name := range names {
+		table, known := tables[name]
+		if !known {
+			log.Fatalf("the tables are %s", strings.Join(slices.Sorted(maps.Keys(tables)), ", "))
+		}
+		table()
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func (p problem) String() string { return fmt.Sprint(p.name, " ", p.level) }
+
+func chosen(problems ...[]problem) []problem {
+	return slices.DeleteFunc(slices.Concat(problems...), func(p problem) bool { return !strings.HasPrefix(p.String(), *only) })
+}
+
+// A trial is one question, to be answered once for each seed.
+type trial struct {
+	model
+	goal                   study.Goal
+	initial, budget, batch int
+	// Errors are in percent of unit.
+	truth, unit float64
+}
+
+// play runs one study, a batch at a time.
+func (t trial) play(seed int) *study.Study {
+	s := must(study.New(study.Config{Space: t.inputs, Goal: t.goal, Budget: t.budget, Initial: t.initial, Seed: uint64(seed)}))
+	for s.Remaining() > 0 {
+		for _, run := range must(s.Ask(context.Background(), max(t.batch, 1))) {
+			must(0, s.Tell(run.ID, []float64{t.f(run.Inputs)}))
+		}
+	}
+	return s
+}
+
+// A tally holds what studies gave. otherErrors are those of the second estimator.
+type tally struct {
+	errors, otherErrors, halfWidths []float64
+	covered                         int
+	seconds                         float64
+}
+
+func (t trial) run() (all tally) {
+	start := time.Now()
+	for seed := range *seeds {
+		e, percent := must(t.play(*first+seed).Assess(context.Background())).Results[0], 100/t.unit
+		one := tally{
+			errors: []float64{percent * math.Abs(e.Value-t.truth)}, otherErrors: []float64{percent * math.Abs(e.Alternative.Value-t.truth)},
+			halfWidths: []float64{percent * (e.High - e.Low) / 2},
+		}
+		if e.Low <= t.truth && t.truth <= e.High {
+			one.covered = 1
+		}
+		all.add(one)
+	}
+	all.seconds = time.Since(start).Seconds()
+	return all
+}
+
+func (t *tally) add(other tally) {
+	t.errors, t.otherErrors = append(t.errors, other.errors...), append(t.otherErrors, other.otherErrors...)
+	t.halfWidths, t.covered, t.seconds = append(t.halfWidths, other.halfWidths...), t.covered+other.covered, t.seconds+other.seconds
+}
+
+const tallyHeader = "Median error | Worst | Kriging mean's | Half-width | Covered | Seconds"
+
+func (t tally) String() string {
+	return fmt.Sprintf("%.2g | %.2g | %.2g | %.2g | %d/%d | %.2f", median(t.errors), slices.Max(t.errors), median(t.otherErrors),
+		median(t.halfWidths), t.covered, len(t.errors), t.seconds/float64(len(t.errors)))
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+func header(columns ...string) {
+	line := strings.Join(columns, " | ")
+	fmt.Printf("\n| %s |\n|%s\n", line, strings.Repeat(" --- |", strings.Count(line, "|")+1))
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/rng"
+	"example.com/sonde/internal/special"
+	"example.com/sonde/risk"
+)
+
+const (
+	truthSets   = 8
+	truthPoints = 1 << 23
+)
+
+// overSet returns value at each point of one scrambled Sobol' set of standard normal points.
+func overSet(d, set int, value func(z []float64) float64) []float64 {
+	sequence, values := must(qmc.NewSobol(d, rng.New(0, "truth", set))), make([]float64, truthPoints)
+	parallel.Chunks(truthPoints, 4096, func(lo, hi int) {
+		flat := make([]float64, (hi-lo)*d)
+		sequence.Fill(flat, lo)
+		special.NormalQuantiles(flat)
+		for j, z := range qmc.Rows(flat, d) {
+			values[lo+j] = value(z)
+		}
+	})
+	return values
+}
+
+func withError(sets []float64) string {
+	mean, sd := stat.MeanStdDev(sets, nil)
+	return fmt.Sprintf("%.7g ± %.1g", mean, sd/math.Sqrt(truthSets))
+}
+
+// truthTable computes the true answers from the functions themselves, with their standard errors.
+func truthTable() {
+	header("Problem | Range | Quantile | Superquantile")
+	for _, p := range chosen(headline, further, others) {
+		var spans, quantiles, means []float64
+		for set := range truthSets {
+			y := overSet(p.inputs.Dim(), set, func(z []float64) float64 { return p.f(p.inputs.FromNormal(z, z)) })
+			spans = append(spans, must(risk.Quantile(y, 0.95))-must(risk.Quantile(y, 0.05)))
+			quantiles, means = append(quantiles, must(risk.Quantile(y, p.level))), append(means, must(risk.Superquantile(y, p.level, "")))
+		}
+		fmt.Printf("| %v | %.5g | %s | %s |\n", p, stat.Mean(spans, nil), withError(quantiles), withError(means))
+	}
+	header("Problem | Probability")
+	for _, s := range chosenSystems(append(systems, rare)...) {
+		const wide = 1.8
+		var probabilities []float64
+		for set := range truthSets {
+			probabilities = append(probabilities, stat.Mean(overSet(s.inputs.Dim(), set, func(z []float64) float64 {
+				weight := math.Exp(floats.Dot(z, z)*(1-wide*wide)/2 + float64(len(z))*math.Log(wide))
+				if floats.Scale(wide, z); s.f(s.inputs.FromNormal(z, z)) < 0 {
+					return weight
+				}
+				return 0
+			}), nil))
+		}
+		fmt.Printf("| %s | %s |\n", s.name, withError(probabilities))
+	}
+}
