@@ -20,6 +20,8 @@ import (
 const (
 	// MaxValues is the most numbers, points times inputs, that a design can hold.
 	MaxValues = 100_000_000
+	// MaxPoints is the most points that any method takes.
+	MaxPoints = 20_000_000
 	// MaxEffort is the largest Request.Effort.
 	MaxEffort = 10_000
 )
@@ -93,7 +95,7 @@ func newJob(ctx context.Context, request Request, limit int) (*job, error) {
 
 // sample runs a method whose points are draws of the inputs' law, and so may repeat.
 func sample(ctx context.Context, request Request, draw func(*job) ([][]float64, error)) ([][]float64, error) {
-	j, err := newJob(ctx, request, math.MaxInt)
+	j, err := newJob(ctx, request, MaxPoints)
 	if err != nil {
 		return nil, err
 	}

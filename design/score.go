@@ -47,14 +47,17 @@ type Comparison struct {
 	Range float64
 }
 
-// Score measures up to 200,000 points. The request gives their region and the
+// MaxScored is the most points that Score takes.
+const MaxScored = 200_000
+
+// Score measures a design. The request gives their region and the
 // effort of the estimates; its N and Existing are not used.
 func Score(ctx context.Context, points [][]float64, request Request) (Comparison, error) {
 	if len(points) == 0 {
 		return Comparison{}, errors.New("there are no points to score")
 	}
 	request.N, request.Existing = len(points), nil
-	j, err := newJob(ctx, request, 200_000)
+	j, err := newJob(ctx, request, MaxScored)
 	if err != nil {
 		return Comparison{}, err
 	}

@@ -41,6 +41,8 @@ func newRoot() *cobra.Command {
 		newReread,
 		newCancel,
 		newRisk,
+		newDesign,
+		newScore,
 		newVersion,
 	} {
 		root.AddCommand(command())
