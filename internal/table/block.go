@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -97,18 +96,6 @@ func (p *plan) endRow(b *Block, line int, gap *cellError, unfinished bool) {
 	}
 }
 
-// addNumber appends a number of a binary table to column j, and returns its cell if it is NaN.
-func (p *plan) addNumber(b *Block, j, line int, x float64) (gap *cellError, err error) {
-	b.Numbers[j] = append(b.Numbers[j], x)
-	switch {
-	case math.IsInf(x, 0):
-		return nil, cellError{b.linesBefore + line, p.Numbers[j], "the value is infinite"}
-	case math.IsNaN(x):
-		return &cellError{line, p.Numbers[j], "the value is missing"}, nil
-	}
-	return nil, nil
-}
-
 // Each calls use on the rows in order, a block at a time, in constant memory.
 // A block is valid only during the call. An error from use comes back as it is.
 func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) error {
@@ -151,7 +138,7 @@ func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) 
 // ErrorAt returns an error that names the table, a line and, unless it is -1, a column.
 func (r *Reader) ErrorAt(line, column int, cause string) error {
 	place := "line"
-	if _, isText := r.source.(*textSource); !isText {
+	if r.hasRows {
 		place = "row"
 	}
 	if column < 0 {

@@ -104,7 +104,7 @@ func isPlaceholder(cell string) bool {
 
 var placeholders = []string{
 	"na", "n/a", "<na>", "nan", "-nan", "+nan", "-nan(ind)", "null", "none", "missing",
-	"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
+	"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", strings.ToLower(uncalculated),
 }
 
 func isInfinite(cell string) bool {
@@ -124,6 +124,8 @@ func (n notation) whyNot(cell string, options Options) (cause string, missing bo
 	switch {
 	case cell == "":
 		return "the cell is empty", true
+	case cell == uncalculated:
+		return "the formula has never been calculated; open the workbook and save it", false
 	case isInfinite(cell):
 		return shown + " is not a finite number", false
 	case isPlaceholder(cell) || !strings.ContainsFunc(cell, unicode.IsDigit):

@@ -16,12 +16,15 @@ import (
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
+
+	"example.com/sonde/internal/parquet"
 )
 
 // Limits on a table. The number of rows has none.
 const (
 	MaxColumns   = 16384
 	MaxLineBytes = 1 << 20
+	maxInMemory  = 1 << 30
 )
 
 // Options settle what a file leaves open. The zero Options suit most files.
@@ -65,6 +68,8 @@ type Reader struct {
 	source  source
 	closers []io.Closer
 	isFile  bool
+	// hasRows says that messages count rows, not lines.
+	hasRows bool
 	size    int64
 	read    atomic.Int64
 }
@@ -116,15 +121,45 @@ func (r *Reader) open(input io.Reader) error {
 			r.size = info.Size()
 		}
 	}
-	buffered := bufio.NewReader(countingReader{input, &r.read})
+	// The buffer holds the header of a .npy file.
+	const bufferBytes = 1 << 16
+	buffered := bufio.NewReaderSize(countingReader{input, &r.read}, bufferBytes)
+	whole := func() (*io.SectionReader, error) { return inMemory(buffered) }
 	if hasMagic(buffered, "\x1f\x8b") {
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
-			return err
+			return fmt.Errorf("the gzip file is damaged: %w", err)
 		}
-		buffered = bufio.NewReader(unzipped)
+		buffered = bufio.NewReaderSize(unzipped, bufferBytes)
+	} else if file, ok := input.(*os.File); ok && r.size > 0 && file != os.Stdin {
+		whole = func() (*io.SectionReader, error) { return io.NewSectionReader(file, 0, r.size), nil }
+	}
+	switch {
+	case hasMagic(buffered, npyMagic):
+		return r.openNpy(buffered, whole)
+	case hasMagic(buffered, "PK\x03\x04"):
+		return r.openWorkbook(whole)
+	case hasMagic(buffered, parquet.Magic+"\x15"):
+		// The first byte of a page or a footer tells the format from a column named PAR1.
+		return r.openParquet(whole)
+	case hasMagic(buffered, "\xd0\xcf\x11\xe0"):
+		return errors.New("this is an old .xls workbook or one with a password; save it as a plain .xlsx or as CSV")
 	}
 	return r.openText(buffered)
+}
+
+// wholeFile gives access to any part of a table, for formats that cannot be read in order.
+type wholeFile func() (*io.SectionReader, error)
+
+func inMemory(input io.Reader) (*io.SectionReader, error) {
+	data, err := io.ReadAll(io.LimitReader(input, maxInMemory+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read to the end: %w", err)
+	}
+	if len(data) > maxInMemory {
+		return nil, fmt.Errorf("in gzip or through a pipe, this format has a limit of %d bytes; give it as a plain file", maxInMemory)
+	}
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }
 
 func hasMagic(input *bufio.Reader, magic string) bool {
