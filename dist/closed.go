@@ -56,12 +56,24 @@ type exponentiated struct {
 	low, high float64
 }
 
-func (l exponentiated) CDF(x float64) float64           { return l.log.CDF(math.Log(max(x, 0))) }
-func (l exponentiated) Survival(x float64) float64      { return l.log.Survival(math.Log(max(x, 0))) }
-func (l exponentiated) Quantile(p float64) float64      { return l.exp(l.log.Quantile(p)) }
-func (l exponentiated) UpperQuantile(q float64) float64 { return l.exp(l.log.UpperQuantile(q)) }
-func (l exponentiated) fromNormal(z float64) float64    { return l.exp(FromNormal(l.log, z)) }
-func (l exponentiated) exp(y float64) float64           { return clamp(math.Exp(y), l.low, l.high) }
+func (l exponentiated) CDF(x float64) float64        { return l.log.CDF(math.Log(max(x, 0))) }
+func (l exponentiated) Survival(x float64) float64   { return l.log.Survival(math.Log(max(x, 0))) }
+func (l exponentiated) fromNormal(z float64) float64 { return l.exp(FromNormal(l.log, z)) }
+func (l exponentiated) exp(y float64) float64        { return clamp(math.Exp(y), l.low, l.high) }
+
+func (l exponentiated) Quantile(p float64) float64 {
+	if p == 0 {
+		return l.low
+	}
+	return l.exp(l.log.Quantile(p))
+}
+
+func (l exponentiated) UpperQuantile(q float64) float64 {
+	if q == 0 {
+		return l.high
+	}
+	return l.exp(l.log.UpperQuantile(q))
+}
 
 // Triangular is the law whose density rises from low to mode and falls to high.
 func Triangular(low, mode, high float64) (Law, error) {
