@@ -30,9 +30,10 @@ type DakotaVariable struct {
 // Template returns the file's text, with placeholders for the variables and the run.
 func (p DakotaParameters) Template() string {
 	var b strings.Builder
-	width, quote := 43, ""
+	width, realFormat, quote := 43, "%43.15e", ""
 	if p.Aprepro {
-		width, quote = 22, strings.Repeat(" ", 21)+`"`
+		// The format has no width, which an exponent of three digits would pass.
+		width, realFormat, quote = 22, "% .15e", strings.Repeat(" ", 21)+`"`
 	}
 	line := func(value, tag, apreproTag string) {
 		if p.Aprepro {
@@ -47,8 +48,7 @@ func (p DakotaParameters) Template() string {
 	count(len(p.Variables), "variables", "DAKOTA_VARS")
 	var derivatives []int
 	for i, v := range p.Variables {
-		// A real has 21 characters and its sign, or one more if its exponent has three digits.
-		value := fmt.Sprintf("%*s{{%s:%% .15e}}", width-22, "", v.Name)
+		value := "{{" + v.Name + ":" + realFormat + "}}"
 		switch {
 		case v.Labels != nil && p.Aprepro:
 			value = quote + "{{" + v.Name + `}}"`

@@ -23,15 +23,18 @@ func (name WorkerOutput) find(folder *Folder, file string, t *tally) error {
 	}
 	for line := range bytes.Lines(text) {
 		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("{")) {
-			return name.read(string(line), t)
+			return name.read(line, t)
 		}
 	}
 	return errors.New("the worker ended without a reply")
 }
 
-func (name WorkerOutput) read(reply string, t *tally) error {
-	if !gjson.Valid(reply) && !gjson.ValidBytes(withoutNonFinite([]byte(reply))) {
-		return fmt.Errorf("the worker's reply, %s, is not one line of JSON", Excerpt(reply))
+func (name WorkerOutput) read(line []byte, t *tally) error {
+	reply := string(line)
+	if !gjson.Valid(reply) {
+		if reply = string(withoutNonFinite(line)); !gjson.Valid(reply) {
+			return fmt.Errorf("the worker's reply, %s, is not one line of JSON", Excerpt(string(line)))
+		}
 	}
 	if refusal := gjson.Get(reply, "error"); refusal.Type != gjson.False && refusal.String() != "" {
 		return fmt.Errorf("the worker reports %s", Excerpt(refusal.String()))
