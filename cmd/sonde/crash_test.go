@@ -136,6 +136,11 @@ func (b bench) checkEachOnce(n int) {
 
 func TestKills(t *testing.T) {
 	b := newBench(t, "budget = 1000000\nparallel = 3", "sleep 0.00$(({{run}} % 10)); echo {{x}}", "sample")
+	b.killOften()
+}
+
+// killOften kills the driver of a study with a large budget at random moments, and then lets it finish.
+func (b bench) killOften() {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range *kills {
 		before, driver := len(b.calls()), b.start("run", "study.toml")
@@ -150,7 +155,7 @@ func TestKills(t *testing.T) {
 	b.expect(0, fmt.Sprint("sonde run study.toml --budget ", n), fmt.Sprint(n, " done, 0 failed, 0 pending"))
 	b.checkEachOnce(n)
 	b.checkIntegrity()
-	t.Logf("%d kills, %d runs", *kills, n)
+	b.Logf("%d kills, %d runs", *kills, n)
 }
 
 // gate holds a run for as long as the study's folder has a file named after it.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/sonde/internal/campaign"
+	"example.com/sonde/internal/runner"
 	"example.com/sonde/internal/studyfile"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
@@ -47,7 +48,7 @@ func openStudy(cmd *cobra.Command, path, dir string) (*campaign.Snapshot, error)
 
 // studyError gives an error of package campaign its exit code.
 func studyError(err error) error {
-	if errors.As(err, &campaign.InputError{}) || errors.Is(err, study.ErrTooManyRuns) {
+	if errors.As(err, &campaign.InputError{}) || errors.As(err, &runner.SettingError{}) || errors.Is(err, study.ErrTooManyRuns) {
 		return badInput(err)
 	}
 	return err
