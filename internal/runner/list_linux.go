@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // listProcesses marks those in the leader's session and those that hold the job's lock.
 func listProcesses(leader int, lock string) []process {
-	lock, _ = filepath.Abs(lock)
-	lock, _ = filepath.EvalSymlinks(lock)
+	locked, _ := os.Stat(lock)
 	entries, _ := os.ReadDir("/proc")
 	var processes []process
 	for _, entry := range entries {
@@ -28,10 +27,19 @@ func listProcesses(leader int, lock string) []process {
 		if _, err := fmt.Sscan(string(afterName), &state, &parent, &group, &session); err != nil || state == "Z" {
 			continue
 		}
-		held, err := os.Readlink("/proc/" + entry.Name() + "/fd/9")
 		// The driver's other children hold its descriptors for an instant as they start.
-		holdsLock := err == nil && held == lock && parent != os.Getpid()
+		holdsLock := parent != os.Getpid() && isLock("/proc/"+entry.Name()+"/fd/9", locked)
 		processes = append(processes, process{pid, parent, session == leader || holdsLock})
 	}
 	return processes
+}
+
+// isLock reports whether a descriptor is the lock file, under any of its names.
+// It looks at no other file, whose server might not answer.
+func isLock(descriptor string, lock os.FileInfo) bool {
+	if name, _ := os.Readlink(descriptor); !strings.Contains(name, lockFile) {
+		return false
+	}
+	held, err := os.Stat(descriptor)
+	return err == nil && os.SameFile(held, lock)
 }

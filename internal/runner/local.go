@@ -12,6 +12,9 @@ import (
 // If the driver is killed in that time too, the job is Lost and has not failed.
 const shutdownWindow = 500 * time.Millisecond
 
+// mostIdle bounds the shells that wait for another job.
+const mostIdle = 256
+
 // Local runs jobs on this machine, each under a shell in a session of its own,
 // so that they go on if the driver dies.
 type Local struct {
@@ -19,12 +22,14 @@ type Local struct {
 	machine
 	root    string
 	timeout time.Duration
+	// idle holds shells that may take another job.
+	idle chan *shell
 }
 
 // NewLocal returns a runner that keeps its jobs' folders in root. A zero timeout means none.
 func NewLocal(root string, timeout time.Duration) (*Local, error) {
 	m, err := thisMachine()
-	l := &Local{machine: m, root: root, timeout: timeout}
+	l := &Local{machine: m, root: root, timeout: timeout, idle: make(chan *shell, mostIdle)}
 	l.watcher = newWatcher(l.takeOver)
 	return l, err
 }
@@ -47,19 +52,21 @@ func (l *Local) start(job Job) error {
 	if err := folder.create(job); err != nil {
 		return err
 	}
-	shell := l.command("exec >"+StdoutFile+"\n"+runSteps, job)
-	owner, err := l.launch(folder, shell, job.Env)
+	shell, err := l.assign(folder, job)
 	if err != nil {
 		return err
 	}
+	owner, killed := shell.owner, false
+	owner.started = time.Now()
 	l.follow(job.Key, func(ctx context.Context) (Report, error) {
-		report, err := l.supervise(ctx, folder, owner, func() { _ = shell.Wait() }) // The exit file has the outcome.
+		report, err := l.supervise(ctx, folder, owner, func() { killed = shell.wait() })
+		l.release(shell, err == nil && !report.fromOutside())
 		switch missing := errors.Is(err, fs.ErrNotExist); {
 		case !missing && !report.fromOutside():
 			return report, err
 		case ctx.Err() != nil && missing:
 			return Report{State: Lost}, nil
-		case missing && shell.ProcessState.Exited():
+		case missing && !killed:
 			return Report{}, fmt.Errorf("the run in %s could not record how it ended; is the disk full?", folder)
 		case missing:
 			report = failed("the command was killed").report()
@@ -70,6 +77,34 @@ func (l *Local) start(job Job) error {
 		return report, nil
 	})
 	return nil
+}
+
+// assign gives a job to an idle shell, or else to a new one.
+func (l *Local) assign(folder jobFolder, job Job) (*shell, error) {
+	for len(l.idle) > 0 {
+		if shell := <-l.idle; shell.take(folder, job) {
+			return shell, nil
+		}
+	}
+	shell, err := l.startShell(folder)
+	if err != nil {
+		return nil, err
+	}
+	return shell, shell.begin(folder, job)
+}
+
+// release offers a shell another job, or waits for its end: until then it holds
+// the lock, and a network file system cannot remove the folder.
+func (l *Local) release(s *shell, sound bool) {
+	if sound && s.young() {
+		select {
+		case l.idle <- s:
+			return
+		default:
+		}
+	}
+	s.retire()
+	<-s.gone
 }
 
 // supervise returns what a job has recorded when wait returns. It ends the job on timeout or Cancel.
@@ -102,6 +137,8 @@ func (l *Local) takeOver(key string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	// The lock tells when the shell started, and the job may be younger.
+	owner.started = owner.started.Add(shellYouth)
 	l.follow(key, func(ctx context.Context) (Report, error) {
 		report, err := l.supervise(ctx, folder, owner, func() {
 			for {

@@ -24,6 +24,32 @@ func TestLocal(t *testing.T) {
 				t.Errorf("it printed %q and %q", f.tail(StdoutFile), f.tail(StderrFile))
 			}
 		},
+		"quick jobs share a shell and nothing else": func(t *testing.T) {
+			r := newRig(t, localBackend, 0)
+			for pair, shared := 0, false; !shared; pair++ {
+				first, second := fmt.Sprint("a", pair), fmt.Sprint("b", pair)
+				check(t, r.Submit(t.Context(), []Job{{Key: first, Commands: []string{`B=2; cd /; echo "$$ $A"`}, Env: []string{"A=it's"}}}))
+				r.expectOutput(first, " it's")
+				check(t, r.Submit(t.Context(), []Job{{Key: second, Commands: []string{`echo "$$ [$A$B$*] ${PWD##*/}"`}}}))
+				r.expectOutput(second, " [] "+second)
+				pid, _, _ := strings.Cut(string(folderOf(r.root, first).tail(StdoutFile)), " ")
+				if shared = strings.HasPrefix(string(folderOf(r.root, second).tail(StdoutFile)), pid+" "); pair == 100 {
+					t.Fatal("each job got a new shell")
+				}
+			}
+			// A later runner finds a job in a shared shell, and can end it.
+			r.submit("long", stubborn)
+			r.untilWritten("pids")
+			r.restart()
+			check(t, r.Cancel(t.Context(), []string{"long"}))
+			r.expect("long", Lost, "")
+			r.untilGone("pids")
+		},
+		"a line that the shell cannot read fails its job": func(t *testing.T) {
+			r := newRig(t, localBackend, 0)
+			check(t, r.Submit(t.Context(), []Job{{Key: "a", Commands: []string{"if then"}}}))
+			r.expect("a", Ended, "exit code")
+		},
 		"a crash names its signal": func(t *testing.T) {
 			r := newRig(t, localBackend, 0)
 			r.submit("a", "ulimit -c 0; kill -SEGV $$")

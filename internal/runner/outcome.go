@@ -19,10 +19,12 @@ import (
 const exitFile = ".sonde-exit"
 
 // runSteps is shell code that runs its arguments as lines and records how they ended.
+// With the parentheses inside the eval, a line's last program takes the place of its subshell.
 const runSteps = `sonde_step=0
 for sonde_line do
 	sonde_step=$((sonde_step + 1))
-	(set --; eval "$sonde_line")
+	command eval "(set --; $sonde_line
+)"
 	sonde_status=$?
 	[ $sonde_status = 0 ] || break
 done

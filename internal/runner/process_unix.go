@@ -12,6 +12,8 @@ import (
 const (
 	shellName = "/bin/sh"
 	ownPID    = "echo $$"
+	// shellYouth is how long a shell takes new jobs.
+	shellYouth = 500 * time.Millisecond
 	// grace is how long a job's processes have to tidy up, such as to return a licence.
 	grace = time.Second
 )

@@ -13,6 +13,8 @@ import (
 const (
 	// shellName is found on the PATH, where Git for Windows and MSYS2 put it.
 	shellName = "sh"
+	// shellYouth is how long a shell takes new jobs: here a lock cannot be shared between folders.
+	shellYouth = 0
 	// ownPID prints the shell's Windows process id, which is not its $$.
 	ownPID = `echo "$(cat /proc/$$/winpid)"`
 )
