@@ -24,6 +24,16 @@ type Calibration struct {
 	Pinball float64 `json:"pinball"`
 }
 
+// String says how many held-out runs fell below the quantile.
+func (c Calibration) String() string {
+	tied := ""
+	if c.Tied >= 0.001 {
+		tied = fmt.Sprintf(" and %.1f%% on it", 100*c.Tied)
+	}
+	return fmt.Sprintf("%.*f%% of %d held-out runs lie below the %.12g%% quantile%s (%.1f%%, %.1f%% and %.1f%% where it is low, middling and high)",
+		max(1, int(-math.Log10(min(c.Level, 1-c.Level))-0.01)), 100*c.Below, c.HeldOut, 100*c.Level, tied, 100*c.Thirds[0], 100*c.Thirds[1], 100*c.Thirds[2])
+}
+
 // Warning says so if Below is further from the level than chance explains, and is otherwise empty.
 func (c Calibration) Warning() string {
 	off := func(below, tied float64, runs int) bool {

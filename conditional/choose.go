@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -45,13 +44,12 @@ type workshop struct {
 	centre, unit float64
 	// levelWeights make each judged level count alike for normal noise, and free the loss of its units.
 	levelWeights []float64
-
-	progress sync.Mutex
-	done     float64
+	*meter
 }
 
 func newWorkshop(r runs, f frame, options Options) *workshop {
 	w := &workshop{runs: r, options: options, frame: f, basis: series.NewBasis(r.columns, options.Unordered), centre: typical(r.y), unit: 1}
+	w.meter = &meter{show: options.Progress}
 	w.points = w.basis.Locate(r.columns)
 	if low, high := inner(r.y); high > low {
 		w.unit = high - low
@@ -61,15 +59,6 @@ func newWorkshop(r runs, f frame, options Options) *workshop {
 	}
 	floats.Scale(1/floats.Sum(w.levelWeights)/w.unit, w.levelWeights)
 	return w
-}
-
-// advance reports that a further share of the work is done.
-func (w *workshop) advance(share float64) {
-	w.progress.Lock()
-	defer w.progress.Unlock()
-	if w.done += share; w.options.Progress != nil {
-		w.options.Progress(min(w.done, 1))
-	}
 }
 
 func (w *workshop) loss(y float64, quantiles []float64) (loss float64) {

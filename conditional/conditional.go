@@ -64,6 +64,14 @@ func ParseMethod(name string) (Method, error) {
 	return Method(name), nil
 }
 
+// Describe returns the method's name, with what it stands for if it is a recursion.
+func (m Method) Describe() string {
+	if m.streams() {
+		return string(m) + ", the nearest-neighbour Robbins-Monro recursion"
+	}
+	return string(m)
+}
+
 func (m Method) streams() bool { return m == ScaleFree || m == Textbook }
 
 // Options steer Fit and NewStream. The zero value chooses everything from the runs.
@@ -104,6 +112,7 @@ type Model struct {
 	estimator estimator
 	support   *support
 	choice    Choice
+	progress  func(share float64)
 }
 
 // A Choice says how a model estimates, and why.
@@ -114,7 +123,7 @@ type Choice struct {
 	Neighbours int `json:"neighbours,omitempty"`
 	// Weights are each input's share in the distance between runs, where that is used.
 	Weights []float64 `json:"weights,omitempty"`
-	Trials  []Trial   `json:"trials"`
+	Trials  []Trial   `json:"trials,omitempty"`
 }
 
 // A Trial is how well a method predicted held-out runs.
@@ -174,7 +183,7 @@ func (m *Model) Describe() string {
 	what := "residuals"
 	switch m.choice.Method {
 	case ScaleFree, Textbook:
-		return fmt.Sprintf("%s, the nearest-neighbour Robbins-Monro recursion", m.choice.Method)
+		return m.choice.Method.Describe()
 	case Neighbours:
 		what = "outputs"
 	}
@@ -184,12 +193,20 @@ func (m *Model) Describe() string {
 	return fmt.Sprintf("%s, with the tail of the nearest %d %s", m.choice.Method, m.choice.Neighbours, what)
 }
 
+// WithProgress returns the same model, whose At tells show what share of its work is done, from one goroutine at a time.
+func (m *Model) WithProgress(show func(share float64)) *Model {
+	told := *m
+	told.progress = show
+	return &told
+}
+
 // At estimates at each point the measures that the options name. Their Failed is not used.
 func (m *Model) At(ctx context.Context, points [][]float64, options risk.Options) (*Result, error) {
 	q, result, err := ask(points, len(m.runs.columns), options)
 	if err != nil || len(points) == 0 {
 		return result, err
 	}
+	q.meter = &meter{show: m.progress}
 	if result.Far, q.failed, err = m.support.judge(ctx, points); err != nil {
 		return nil, err
 	}

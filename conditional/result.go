@@ -2,10 +2,10 @@ package conditional
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"example.com/sonde/internal/special"
 	"example.com/sonde/risk"
@@ -23,21 +23,6 @@ type Measure struct {
 // infinite, and a Bregman measure of a tail outside its domain is NaN.
 type Interval struct{ Value, Low, High float64 }
 
-// MarshalJSON writes null for a value or bound that does not exist.
-func (v Interval) MarshalJSON() ([]byte, error) {
-	finite := func(x float64) *float64 {
-		if math.IsInf(x, 0) || math.IsNaN(x) {
-			return nil
-		}
-		return &x
-	}
-	return json.Marshal(struct {
-		Value *float64 `json:"value"`
-		Low   *float64 `json:"low"`
-		High  *float64 `json:"high"`
-	}{finite(v.Value), finite(v.Low), finite(v.High)})
-}
-
 func undefined() Interval { return Interval{math.NaN(), math.Inf(-1), math.Inf(1)} }
 
 // A Result holds the estimates at some points. Quantiles rise with the level,
@@ -51,12 +36,52 @@ type Result struct {
 	// Far marks the points that lie outside the runs or in a gap between them.
 	Far      []bool
 	Warnings []string
+	// Calibration is that of a Stream that holds runs out. A Model has Calibrate.
+	Calibration []Calibration
+}
+
+// Estimates returns the values at one point, for an output of the given name.
+func (r *Result) Estimates(point int, output string) []risk.Estimate {
+	estimates := make([]risk.Estimate, len(r.Measures))
+	for m, v := range r.Values[point] {
+		measure := r.Measures[m]
+		estimates[m] = risk.Estimate{
+			Measure: measure.Name, Output: output, Level: measure.Level, Tail: measure.Tail,
+			Value: v.Value, Low: v.Low, High: v.High, Confidence: r.Confidence,
+		}
+	}
+	return estimates
+}
+
+// CheckSize refuses a question that would have more than MaxValues at so many points.
+func CheckSize(points int, options risk.Options) error {
+	if measures := len(options.Levels) * (2 + len(options.Bregman)); points*measures > MaxValues {
+		return fmt.Errorf("%d points with %d measures make %d values, and the limit is %d", points, measures, points*measures, MaxValues)
+	}
+	return nil
 }
 
 func (r *Result) warn(format string, arguments ...any) {
 	if warning := fmt.Sprintf(format, arguments...); !slices.Contains(r.Warnings, warning) {
 		r.Warnings = append(r.Warnings, warning)
 	}
+}
+
+// A meter adds up shares of some work from several goroutines. It may be nil.
+type meter struct {
+	sync.Mutex
+	done float64
+	show func(share float64)
+}
+
+func (m *meter) advance(share float64) {
+	if m == nil || m.show == nil {
+		return
+	}
+	m.Lock()
+	defer m.Unlock()
+	m.done += share
+	m.show(min(m.done, 1))
 }
 
 // A question is what is asked at every point.
@@ -68,12 +93,13 @@ type question struct {
 	below, above float64
 	// failed is the share of failed runs around each point. It may be nil.
 	failed []float64
+	meter  *meter
 }
 
 // ask checks a question, and makes room for its result.
 func ask(points [][]float64, dim int, options risk.Options) (*question, *Result, error) {
 	options.Failed, options.Confidence = 0, cmp.Or(options.Confidence, risk.DefaultConfidence)
-	if err := cmp.Or(options.Check(), checkPoints("point", points, dim)); err != nil {
+	if err := cmp.Or(options.Check(), CheckSize(len(points), options), checkPoints("point", points, dim)); err != nil {
 		return nil, nil, err
 	}
 	q := &question{Options: options, generators: []risk.Generator{risk.Classical}}
@@ -93,11 +119,7 @@ func ask(points [][]float64, dim int, options risk.Options) (*question, *Result,
 			result.Measures = append(result.Measures, Measure{g.Name, level, q.Tail.At(level)})
 		}
 	}
-	count := len(points) * len(result.Measures)
-	if count > MaxValues {
-		return nil, nil, fmt.Errorf("%d points with %d measures make %d values, and the limit is %d", len(points), len(result.Measures), count, MaxValues)
-	}
-	result.Values = slices.Collect(slices.Chunk(make([]Interval, count), len(result.Measures)))
+	result.Values = slices.Collect(slices.Chunk(make([]Interval, len(points)*len(result.Measures)), len(result.Measures)))
 	return q, result, nil
 }
 

@@ -29,7 +29,12 @@ type Stream struct {
 	tuning   Recursion
 	question *question
 	points   [][]float64
-	trackers []tracker
+	// trackers are those of the points, and then those of the held-out runs, whose outputs are in heldOut.
+	trackers  []tracker
+	heldOut   []float64
+	toHoldOut int
+	// firstOwn, unless it is 0, says that the points are the runs from that number on, each to be held out.
+	firstOwn int
 
 	// pilot holds the first runs until there are enough. From then on there is a support.
 	pilot   runs
@@ -61,9 +66,16 @@ func NewStream(points [][]float64, asked risk.Options, options Options) (*Stream
 	}
 	return &Stream{
 		options: options, tuning: options.Recursion.Resolve(options.Method, dim), question: q,
-		points: points, trackers: make([]tracker, len(points)), pilot: runs{columns: make([][]float64, dim)},
+		points: points, pilot: runs{columns: make([][]float64, dim)},
 	}, nil
 }
+
+// HoldOut makes the stream follow the inputs of up to count runs of its pilot as well, each without
+// that run, which gives its Result a Calibration. Call it before Add.
+func (s *Stream) HoldOut(count int) { s.toHoldOut = max(0, count) }
+
+// Method returns the one in use.
+func (s *Stream) Method() Method { return s.options.Method }
 
 // Len returns the number of runs so far.
 func (s *Stream) Len() int { return s.count + len(s.pilot.y) }
@@ -105,10 +117,17 @@ func (s *Stream) begin(ctx context.Context) error {
 		return err
 	}
 	s.support, s.median, s.pilot = newSupport(f, pilot.columns, len(pilot.y), nil), typical(pilot.y), runs{}
+	s.heldOut = pilot.y[:min(s.toHoldOut, len(pilot.y))]
+	s.trackers = make([]tracker, len(s.points)+len(s.heldOut))
 	columns := transpose(s.points)
 	for i := range s.trackers {
 		t := &s.trackers[i]
-		if t.point, t.near = f.point(columns, i), newNearest(s.intervalRuns()); s.tuning.SuperBeta != s.tuning.Beta {
+		if run := i - len(s.points); run >= 0 {
+			t.point, t.own = f.point(pilot.columns, run), run+1
+		} else if t.point = f.point(columns, i); s.firstOwn > 0 {
+			t.own = s.firstOwn + i
+		}
+		if t.near = newNearest(s.intervalRuns()); s.tuning.SuperBeta != s.tuning.Beta {
 			t.superNear = new(newNearest(fewestToStart))
 		}
 	}
@@ -259,7 +278,7 @@ func (s *Stream) Result(ctx context.Context) (*Result, error) {
 	if s.support == nil {
 		// The runs so far serve as the pilot of a copy, so that more can follow.
 		early := *s
-		early.trackers, early.tuning.Pilot = make([]tracker, len(s.points)), s.Len()
+		early.tuning.Pilot = s.Len()
 		if err := early.begin(ctx); err != nil {
 			return nil, err
 		}
@@ -280,6 +299,13 @@ func (s *Stream) Result(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	q.finish(result)
+	for k := 0; len(s.heldOut) > 0 && k < len(q.Levels); k++ {
+		quantiles := make([]float64, len(s.heldOut))
+		for run := range quantiles {
+			quantiles[run] = s.trackers[len(s.points)+run].followers[k].quantile.Quantile()
+		}
+		result.Calibration = append(result.Calibration, calibrate(q.Levels[k], quantiles, s.heldOut))
+	}
 	return result, nil
 }
 
@@ -287,6 +313,9 @@ func (s *Stream) fill(ctx context.Context, q *question, result *Result) error {
 	result.warn("the recursion is biased where the response slopes, and its intervals do not allow for that")
 	count := max(s.intervalRuns(), neighbourCount(s.count, s.tuning.Beta))
 	return s.eachTracker(ctx, func(i int, t *tracker) error {
+		if i >= len(s.points) {
+			return nil
+		}
 		options, outputs := q.Options, t.near.outputs(count)
 		share := min(q.failedAt(i), 0.99)
 		options.Failed = int(math.Ceil(float64(len(outputs)) * share / (1 - share)))
@@ -306,64 +335,4 @@ func (s *Stream) fill(ctx context.Context, q *question, result *Result) error {
 		}
 		return nil
 	})
-}
-
-// A replay is the recursion over runs that are all at hand, and so can be in random order.
-type replay struct {
-	runs
-	options Options
-}
-
-// replayPoints is how many points follow the runs together, which bounds the memory.
-const replayPoints = 2048
-
-// play returns a stream that has taken all the runs. If first is not 0, the points are
-// the runs from that number on, and each is held out of its own recursion.
-func (r *replay) play(ctx context.Context, points [][]float64, asked risk.Options, first int) (*Stream, error) {
-	options := r.options
-	options.Recursion.Pilot = min(len(r.y), cmp.Or(options.Recursion.Pilot, max(fewestToStart, min(len(r.y)/5, MaxPilot))))
-	s, err := NewStream(points, asked, options)
-	if err != nil {
-		return nil, err
-	}
-	for i := 0; first > 0 && i < len(points); i++ {
-		s.trackers[i].own = first + i
-	}
-	return s, s.add(ctx, r.runs)
-}
-
-// heldOut implements estimator.
-func (r *replay) heldOut(ctx context.Context, _ runs, levels []float64, count int, visit func(run int, quantiles []float64)) error {
-	s, err := r.play(ctx, transpose(sliceColumns(r.columns, 0, count)), risk.Options{Levels: levels}, 1)
-	if err != nil {
-		return err
-	}
-	quantiles := make([]float64, len(levels))
-	for run := range s.trackers {
-		for k, f := range s.trackers[run].followers {
-			quantiles[k] = f.quantile.Quantile()
-		}
-		visit(run, quantiles)
-	}
-	return nil
-}
-
-// answer implements estimator.
-func (r *replay) answer(ctx context.Context, q *question, points [][]float64, result *Result) error {
-	for lo := 0; lo < len(points); lo += replayPoints {
-		hi := min(len(points), lo+replayPoints)
-		s, err := r.play(ctx, points[lo:hi], q.Options, 0)
-		if err != nil {
-			return err
-		}
-		some, part := *q, Result{Values: result.Values[lo:hi]}
-		if q.failed != nil {
-			some.failed = q.failed[lo:hi]
-		}
-		if err := s.fill(ctx, &some, &part); err != nil {
-			return err
-		}
-		result.Warnings = part.Warnings
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -80,11 +81,7 @@ func riskFlags(cmd *cobra.Command) func(path string) (*riskRequest, error) {
 		flags    = cmd.Flags()
 	)
 	flags.StringArrayVar(&r.columns, "column", nil, "the columns to measure, by name or number, as in A,B (default: the last, or a study's outputs)")
-	levels := flags.StringSlice("level", []string{"0.95", "0.99"}, "probabilities of the distribution function: 0.05 is a low value")
-	flags.StringVar((*string)(&r.options.Tail), "tail", "", "upper or lower (default: upper for levels from 0.5 up, and lower below)")
-	bregman := flags.StringSlice("bregman", nil, "more means of the tail: geometric, harmonic, power:P, exponential:SCALE")
-	flags.Float64Var(&r.options.Confidence, "confidence", risk.DefaultConfidence, "the confidence of the intervals")
-	flags.StringVar((*string)(&r.options.Sided), "sided", string(risk.Both), "which bounds the intervals have: both, upper or lower")
+	measures := measureFlags(cmd, "0.95", "0.99")
 	flags.BoolVar(&r.stream, "stream", false, "estimate in constant memory")
 	flags.Float64Var(&textbook.Constant, "constant", 0, "stream with the textbook Robbins–Monro recursion, whose steps are constant × n^−exponent")
 	flags.Float64Var(&textbook.Exponent, "exponent", 1, "the exponent of that recursion, above 0.5 and at most 1")
@@ -92,21 +89,9 @@ func riskFlags(cmd *cobra.Command) func(path string) (*riskRequest, error) {
 
 	return func(path string) (*riskRequest, error) {
 		r.path, r.dir, r.table = path, *dir, *tableOptions
-		for _, text := range *levels {
-			level, err := parseLevel(text)
-			if err != nil {
-				return nil, err
-			}
-			if !slices.Contains(r.options.Levels, level) {
-				r.options.Levels = append(r.options.Levels, level)
-			}
-		}
-		for _, name := range *bregman {
-			generator, err := risk.ParseGenerator(name)
-			if err != nil {
-				return nil, err
-			}
-			r.options.Bregman = append(r.options.Bregman, generator)
+		var err error
+		if r.options, err = measures(); err != nil {
+			return nil, err
 		}
 		if flags.Changed("constant") || flags.Changed("exponent") {
 			if err := textbook.Check(); err != nil {
@@ -114,10 +99,38 @@ func riskFlags(cmd *cobra.Command) func(path string) (*riskRequest, error) {
 			}
 			r.textbook = &textbook
 		}
-		if err := risk.CheckConfidence(r.options.Confidence); err != nil {
-			return nil, err
+		return &r, nil
+	}
+}
+
+// measureFlags adds the flags that say which tail measures are wanted, and returns the function that reads them.
+func measureFlags(cmd *cobra.Command, defaultLevels ...string) func() (risk.Options, error) {
+	var options risk.Options
+	flags := cmd.Flags()
+	levels := flags.StringSlice("level", defaultLevels, "probabilities of the distribution function: 0.05 is a low value")
+	flags.StringVar((*string)(&options.Tail), "tail", "", "upper or lower (default: upper for levels from 0.5 up, and lower below)")
+	bregman := flags.StringSlice("bregman", nil, "more means of the tail: geometric, harmonic, power:P, exponential:SCALE")
+	flags.Float64Var(&options.Confidence, "confidence", risk.DefaultConfidence, "the confidence of the intervals")
+	flags.StringVar((*string)(&options.Sided), "sided", string(risk.Both), "which bounds the intervals have: both, upper or lower")
+
+	return func() (risk.Options, error) {
+		for _, text := range *levels {
+			level, err := parseLevel(text)
+			if err != nil {
+				return options, err
+			}
+			if !slices.Contains(options.Levels, level) {
+				options.Levels = append(options.Levels, level)
+			}
 		}
-		return &r, r.options.Check()
+		for _, name := range *bregman {
+			generator, err := risk.ParseGenerator(name)
+			if err != nil {
+				return options, err
+			}
+			options.Bregman = append(options.Bregman, generator)
+		}
+		return options, cmp.Or(risk.CheckConfidence(options.Confidence), options.Check())
 	}
 }
 

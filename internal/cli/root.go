@@ -41,6 +41,7 @@ func newRoot() *cobra.Command {
 		newReread,
 		newCancel,
 		newRisk,
+		newConditional,
 		newDesign,
 		newScore,
 		newVersion,

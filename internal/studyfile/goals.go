@@ -18,6 +18,7 @@ func goals() map[string]goalKeys {
 		"maximize":      &minimizeKeys{maximize: true},
 		"pareto":        &tradeOffKeys{},
 		"sample":        &sampleKeys{},
+		"conditional":   &conditionalKeys{},
 		"quantile":      &quantileKeys{},
 		"superquantile": &superquantileKeys{},
 		"probability":   &probabilityKeys{},

@@ -1,0 +1,236 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/sonde/conditional"
+	"example.com/sonde/internal/campaign"
+	"example.com/sonde/internal/table"
+	"example.com/sonde/risk"
+)
+
+// conditionalRequest is what 'sonde conditional' is asked.
+type conditionalRequest struct {
+	path, at, dir, output string
+	inputs                []string
+	table                 table.Options
+	question              risk.Options
+	options               conditional.Options
+	stream                bool
+}
+
+func newConditional() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "conditional TABLE",
+		Short: "Estimate the quantile and superquantile of a stochastic simulator at any input",
+		Long: `Estimate the quantile and superquantile of a stochastic simulator at any input.
+
+TABLE holds the runs, which need no repeats. It may be - for standard input, or a study.
+The result is CSV, with a row for each point of --at and each level. Standard error
+says which method was chosen and how it fared on held-out runs. Without --at, that
+summary is the result.`,
+		Example: `  sonde conditional runs.csv --level 0.95 --at points.csv
+  sonde conditional runs.csv --output profit --level 0.01,0.05 --at offers.csv
+  sonde conditional study.toml --at offers.csv
+  ./simulate | sonde conditional - --stream --level 0.95 --at points.csv`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("give one table or study of runs, not %d arguments; the points to answer for follow --at", len(args))
+			}
+			return nil
+		},
+	}
+	request := conditionalFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r, err := request(args[0])
+		if err != nil {
+			return badInput(err)
+		}
+		reader, err := r.open(cmd)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		answer, err := r.answer(cmd, reader)
+		if err != nil {
+			return badInput(err)
+		}
+		defer printWarnings(cmd, answer.Warnings)
+		switch {
+		case *asJSON:
+			return answer.printJSON(cmd)
+		case r.at == "":
+			return answer.printSummary(cmd.OutOrStdout())
+		}
+		return errors.Join(answer.printSummary(cmd.ErrOrStderr()), answer.printTable(cmd))
+	}
+	return cmd
+}
+
+// conditionalFlags adds the flags, and returns the function that reads them.
+func conditionalFlags(cmd *cobra.Command) func(path string) (*conditionalRequest, error) {
+	var r conditionalRequest
+	flags, tuning := cmd.Flags(), &r.options.Recursion
+	flags.StringVar(&r.at, "at", "", "the table of the inputs at which to answer, matched by name")
+	flags.StringVar(&r.output, "output", "", "the output's column (default: the last, or the goal's)")
+	flags.StringSliceVar(&r.inputs, "inputs", nil, "the inputs' columns (default: the others, or a study's inputs)")
+	question := measureFlags(cmd, "0.95")
+	method := flags.String("method", "auto", strings.Join(conditional.MethodNames(), ", "))
+	flags.BoolVar(&r.stream, "stream", false, "read the runs once, in their order, and keep few: for the methods scale-free and textbook")
+	flags.Uint64Var(&r.options.Seed, "seed", 0, "decides which runs are held out together, and breaks ties")
+	flags.Float64Var(&tuning.Gamma, "gamma", 0, "textbook's steps are constant × n^−gamma (default: 1/(1+d) for d inputs)")
+	flags.Float64Var(&tuning.Beta, "beta", 0, "a recursion uses the nearest n^beta of n runs (default: gamma + 0.05, or 2/(2+d) for scale-free)")
+	flags.Float64Var(&tuning.SuperGamma, "super-gamma", 0, "the exponent of the superquantile's steps (default: gamma, or 1 for scale-free)")
+	flags.Float64Var(&tuning.SuperBeta, "super-beta", 0, "the exponent of the superquantile's neighbourhood (default: beta)")
+	flags.Float64Var(&tuning.Constant, "constant", 0, "textbook's first step, in the output's units (default: 1)")
+	flags.Float64Var(&tuning.Start, "start", 0, "textbook's first guess")
+	flags.IntVar(&tuning.Pilot, "pilot", 0, "the runs that start a recursion (default: a fifth, or 2,000 of a stream)")
+	tableOptions, dir := tableFlags(cmd), dirFlag(cmd)
+
+	return func(path string) (_ *conditionalRequest, err error) {
+		r.path, r.dir, r.table = path, *dir, *tableOptions
+		if r.question, err = question(); err != nil {
+			return nil, err
+		}
+		if r.options.Method, err = conditional.ParseMethod(*method); err != nil {
+			return nil, err
+		}
+		for _, name := range []string{"gamma", "beta", "super-gamma", "super-beta", "constant"} {
+			if value, _ := flags.GetFloat64(name); flags.Changed(name) && value == 0 {
+				return nil, fmt.Errorf("--%s must be above 0", name)
+			}
+		}
+		switch {
+		case path == "-" && r.at == "-":
+			return nil, errors.New("only one of the runs and --at can be standard input")
+		case r.stream && r.at == "":
+			return nil, errors.New("--stream needs --at, the points to follow")
+		}
+		return &r, nil
+	}
+}
+
+// open returns the table of the runs. A study's goal settles what the flags leave open.
+func (r *conditionalRequest) open(cmd *cobra.Command) (*table.Reader, error) {
+	if !campaign.IsStudy(r.path) {
+		return openTableOrStudy(cmd, r.path, r.dir, r.table)
+	}
+	snapshot, err := openStudy(cmd, r.path, r.dir)
+	if err != nil {
+		return nil, err
+	}
+	r.followGoal(cmd, snapshot.File.Goal)
+	return studyTable(cmd, snapshot)
+}
+
+func (r *conditionalRequest) answer(cmd *cobra.Command, reader *table.Reader) (*conditionalAnswer, error) {
+	runs, err := newRunSource(reader, r)
+	if err != nil {
+		return nil, err
+	}
+	a := &conditionalAnswer{Output: reader.Names[runs.output], Inputs: runs.names, labels: runs.labels, Warnings: []string{}}
+	r.options.Unordered = runs.unordered()
+	if r.at != "" {
+		if a.points, a.Warnings, err = runs.readPoints(cmd.Context(), r.at, r.table); err != nil {
+			return nil, err
+		}
+	}
+	if r.stream {
+		err = r.follow(cmd, runs, a)
+	} else {
+		err = r.fit(cmd, runs, a)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.Warnings = append(append(a.Warnings, runs.warnings()...), a.result.Warnings...)
+	for _, c := range a.Calibration {
+		if warning := c.Warning(); warning != "" {
+			a.Warnings = append(a.Warnings, warning)
+		}
+	}
+	a.Failed = runs.failed
+	return a, nil
+}
+
+// maxRunValues bounds the runs times the columns in use that are held in memory.
+const maxRunValues = 100_000_000
+
+func (r *conditionalRequest) fit(cmd *cobra.Command, runs *runSource, a *conditionalAnswer) error {
+	if err := r.options.Recursion.Check(r.options.Method); err != nil {
+		return err
+	}
+	if err := conditional.CheckSize(len(a.points), r.question); err != nil {
+		return fmt.Errorf("%s: %w", r.at, err)
+	}
+	var x [][]float64
+	var y []float64
+	err := runs.each(cmd, func(points [][]float64, outputs []float64) error {
+		if x, y = append(x, points...), append(y, outputs...); len(y)*(1+len(a.Inputs)) > maxRunValues {
+			return fmt.Errorf("%s: the runs have more than the limit of %d numbers; --stream takes any number", runs.Name, maxRunValues)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := runs.checkChoices(); err != nil {
+		return err
+	}
+	ctx, fitting := cmd.Context(), newProgress(cmd, "fitting")
+	r.options.Progress = fitting.Show
+	model, err := conditional.Fit(ctx, x, y, r.options)
+	if fitting.Clear(); err != nil {
+		return fmt.Errorf("%s: %w", runs.Name, err)
+	}
+	a.N, a.Choice, a.description = model.Len(), model.Choice(), model.Describe()
+	if a.Calibration, err = model.Calibrate(ctx, r.question.Levels); err != nil {
+		return err
+	}
+	estimating := newProgress(cmd, "estimating")
+	defer estimating.Clear()
+	a.result, err = model.WithProgress(estimating.Show).At(ctx, a.points, r.question)
+	return err
+}
+
+// follow gives the runs to a recursion as they are read.
+func (r *conditionalRequest) follow(cmd *cobra.Command, runs *runSource, a *conditionalAnswer) error {
+	const heldOut = 500
+	stream, err := conditional.NewStream(a.points, r.question, r.options)
+	if err != nil {
+		return err
+	}
+	stream.HoldOut(heldOut)
+	err = runs.each(cmd, func(x [][]float64, y []float64) error {
+		done := 0
+		for i := range y {
+			if !math.IsNaN(y[i]) {
+				x[done], y[done] = x[i], y[i]
+				done++
+			}
+		}
+		return stream.Add(cmd.Context(), x[:done], y[:done])
+	})
+	if err != nil {
+		return err
+	}
+	if err := runs.checkChoices(); err != nil {
+		return err
+	}
+	if a.result, err = stream.Result(cmd.Context()); errors.Is(err, conditional.ErrOrder) {
+		return fmt.Errorf("%s: %w; without --stream they are shuffled", runs.Name, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", runs.Name, err)
+	}
+	if runs.failed > 0 {
+		a.Warnings = append(a.Warnings, "a stream's intervals do not allow for failed runs")
+	}
+	a.N, a.Method, a.description, a.Calibration = stream.Len(), stream.Method(), stream.Method().Describe(), a.result.Calibration
+	return nil
+}
