@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/stat"
+
+	"example.com/sonde/kriging"
 )
 
 // Describe says in a sentence what kind of model this is, for an Answer's notes.
@@ -21,6 +23,19 @@ func (s *Surrogate) Describe(output string) string {
 	return fmt.Sprintf("the model of %s is kriging on %d runs: %v kernel, %v trend%s", output, s.Len(), s.Kernel(), s.Trend(), noise)
 }
 
+// NoiseShare is the deviation of a model's noise over that of its runs. It is 0
+// for a noise too small to move a quantile, which it does only by its square.
+func NoiseShare(model *kriging.Model) float64 {
+	if model.Noise() == 0 {
+		return 0
+	}
+	_, y := model.Runs()
+	if share := math.Sqrt(model.Noise()) / stat.StdDev(y, nil); share > 0.005 {
+		return share
+	}
+	return 0
+}
+
 // NoiseWarning returns a warning if the runs show noise in a simulator that is not declared stochastic.
 func (s *State) NoiseWarning(surrogate *Surrogate, output string) []string {
 	belief := 0.0
@@ -29,9 +44,8 @@ func (s *State) NoiseWarning(surrogate *Surrogate, output string) []string {
 			belief += rival.Weight
 		}
 	}
-	_, y := surrogate.Runs()
-	share := math.Sqrt(surrogate.Noise()) / stat.StdDev(y, nil)
-	if s.Stochastic || belief < 0.7 || !(share > 0.003) {
+	share := NoiseShare(surrogate.Model)
+	if s.Stochastic || belief < 0.7 || share == 0 {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s looks noisy: the runs scatter around a smooth response by %.2g%% of their deviation, and the answer counts that as noise; "+

@@ -52,7 +52,7 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	}
 	slices.Sort(errs)
 	scatter := (errs[len(errs)*5/6] - errs[len(errs)/6]) / 2
-	value, se, err := v.integrate(ctx, p, g, scatter/4, random)
+	value, se, err := v.integrate(ctx, p, g, scatter/3, random)
 	if err != nil {
 		return Result{}, err
 	}
@@ -134,11 +134,11 @@ func (v *view) failureShifts(p *pool, g gain) (failing, lower, higher float64) {
 	if failing = floats.Dot(chances, p.weight); failing == 0 {
 		return 0, 0, 0
 	}
+	base := v.measure(p.atoms(), v.Mass, g)
 	working := p.atoms()
 	for j := range working {
 		working[j].weight *= 1 - chances[j]
 	}
-	base := v.measure(p.atoms(), v.Mass, g)
 	lower, higher = v.measure(working, v.Mass, g)-base, math.Inf(1)
 	switch {
 	case v.Measure == Probability:

@@ -28,7 +28,7 @@ func (v *view) band(p *pool, sd []float64, size int, offset float64) band {
 	n := len(p.mean)
 	thickness := 0.0
 	if v.Measure != Superquantile {
-		nearest := make([]atom, n)
+		nearest := p.atoms()
 		for j := range nearest {
 			nearest[j] = atom{-math.Abs(p.mean[j] - p.edge), 1}
 		}

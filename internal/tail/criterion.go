@@ -89,18 +89,21 @@ func (c *criterion) Given(x []float64) (study.Criterion, error) {
 	return &next, nil
 }
 
+var tracers = sync.Pool{New: func() any { return new(tracer) }}
+
 // each calls score with how far a run at each point would move the band's
 // means, for one deviation of its output.
 func (c *criterion) each(points [][]float64, chunk int, score func(moves []float64, t *tracer) float64) []float64 {
 	scores := make([]float64, len(points))
 	parallel.Chunks(len(points), chunk, func(lo, hi int) {
 		runs := c.model.At(points[lo:hi])
-		var t tracer
+		t := tracers.Get().(*tracer)
+		defer tracers.Put(t)
 		for i, moves := range c.posterior.Covariance(runs) {
 			scores[lo+i] = math.Inf(-1)
 			if variance := runs.Variance()[i] + study.Nugget(c.model); variance > 0 {
 				floats.Scale(1/math.Sqrt(variance), moves)
-				scores[lo+i] = score(moves, &t)
+				scores[lo+i] = score(moves, t)
 			}
 		}
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -71,7 +70,7 @@ func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value
 		z, x := make([]float64, piece*v.dim()), rows(piece, v.state.Space.ModelDim())
 		scores := qmc.Rows(z, v.dim())
 		for at := lo; at < hi && ctx.Err() == nil; at += piece {
-			s.draw(z, x, at%round/piece, at/round, block/piece, func(j int, z []float64) {
+			s.draw(z, scores, x, at%round/piece, at/round, block/piece, func(j int, z []float64) {
 				atoms[at+j].weight = 1 / (float64(rounds*block) * s.law.ratio(z))
 			})
 			for j, value := range v.outputs(v.surrogate.Mean(x), x, scores) {
@@ -85,7 +84,8 @@ func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value
 			parts[r] *= rounds
 		}
 	})
-	value, se = v.measure(slices.Clone(atoms), v.Mass, g), stat.StdDev(parts, nil)/math.Sqrt(rounds)
+	value, se = stat.MeanStdDev(parts, nil)
+	se /= math.Sqrt(rounds)
 	switch v.Measure {
 	case Probability:
 		if mass, _, smoothSE := smoothMass(atoms, v.edge(nil)); smoothSE < se && math.Abs(mass-value) < 3*se {
@@ -96,5 +96,5 @@ func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value
 			return value + (mass-v.Mass)/density, smoothSE / density
 		}
 	}
-	return value, se
+	return v.measure(atoms, v.Mass, g), se
 }

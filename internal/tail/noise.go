@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/kriging"
+	"example.com/sonde/study"
 )
 
 // A noise is the law of a run's output around the model's mean: a sinh-arcsinh
@@ -109,7 +110,7 @@ func (n *noise) draw(random *rand.Rand) []float64 {
 // fitNoise learns the noise from the model's leave-one-out errors. How much its
 // deviation may vary is chosen by Laplace's approximation of the evidence.
 func fitNoise(model *kriging.Model) *noise {
-	if model.Noise() == 0 {
+	if study.NoiseShare(model) == 0 {
 		return nil
 	}
 	x, y := model.Runs()

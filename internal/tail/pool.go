@@ -23,7 +23,8 @@ type pool struct {
 	law   mixture
 	block int
 	// edge is where the tail starts, or the furthest value reached if the model never gets there.
-	edge float64
+	edge    float64
+	scratch []atom
 }
 
 const (
@@ -36,7 +37,11 @@ const (
 // explore draws the pool in stages, each aimed at the top of the one before, as
 // in the cross-entropy method. Every stage stays in the pool.
 func (v *view) explore(block int, random *rand.Rand) (*pool, error) {
-	p := &pool{block: block}
+	usual := 3 * stageBlocks * block
+	p := &pool{
+		block: block, z: make([][]float64, 0, usual), x: make([][]float64, 0, usual), scratch: make([]atom, 0, usual),
+		mean: make([]float64, 0, usual), sd: make([]float64, 0, usual), weight: make([]float64, 0, usual),
+	}
 	stage := v.safeguard(stageBlocks)
 	for count, reached := 1, false; ; count++ {
 		if err := v.grow(p, stage, random); err != nil {
@@ -46,7 +51,8 @@ func (v *view) explore(block int, random *rand.Rand) (*pool, error) {
 		for i := range latest {
 			latest[i].weight = 1
 		}
-		aim, edge := cut(latest, stageDepth*float64(len(latest))), v.edge(p.atoms())
+		aim := cut(latest, stageDepth*float64(len(latest)))
+		edge := v.edge(p.atoms())
 		stalled := count > 1 && (aim <= p.edge || massAbove(p.atoms(), aim) < 1e-13)
 		if p.edge = min(aim, edge); reached || stalled || count == maxStages {
 			if v.Measure != Probability || massAbove(p.atoms(), edge) > 0 {
@@ -81,7 +87,7 @@ func (v *view) grow(p *pool, stage mixture, random *rand.Rand) error {
 	parallel.Chunks(len(p.z), p.block, func(lo, hi int) {
 		if lo >= old {
 			scratch := make([]float64, p.block*v.dim())
-			s.draw(scratch, p.x[lo:hi], (lo-old)/p.block, 0, 1, func(j int, z []float64) {
+			s.draw(scratch, qmc.Rows(scratch, v.dim()), p.x[lo:hi], (lo-old)/p.block, 0, 1, func(j int, z []float64) {
 				copy(p.z[lo+j], z)
 				p.weight[lo+j] = 1 / (float64(p.block) * p.law.ratio(z))
 			})
@@ -99,12 +105,13 @@ func (v *view) grow(p *pool, stage mixture, random *rand.Rand) error {
 	return nil
 }
 
+// atoms holds until the next call.
 func (p *pool) atoms() []atom {
-	atoms := make([]atom, len(p.mean))
-	for j := range atoms {
-		atoms[j] = atom{p.mean[j], p.weight[j]}
+	p.scratch = p.scratch[:0]
+	for j, mean := range p.mean {
+		p.scratch = append(p.scratch, atom{mean, p.weight[j]})
 	}
-	return atoms
+	return p.scratch
 }
 
 // tailWeights are the points' shares of the tail, with the model's deviations scaled by doubt.
@@ -155,17 +162,16 @@ func (v *view) sampler(law mixture, random *rand.Rand) (*sampler, error) {
 	return s, nil
 }
 
-// draw fills the flat z with one piece of one round, and x with its model
+// draw fills the flat z, whose rows are points, with one piece of one round, and x with its model
 // coordinates, and calls visit on each point. A round has the given number of
 // pieces for each share of the mixture.
-func (s *sampler) draw(z []float64, x [][]float64, piece, round, pieces int, visit func(j int, z []float64)) {
+func (s *sampler) draw(z []float64, points, x [][]float64, piece, round, pieces int, visit func(j int, z []float64)) {
 	k := 0
 	for ; piece >= s.law[k].share*pieces; k++ {
 		piece -= s.law[k].share * pieces
 	}
 	s.sequences[k].Fill(z, (round*s.law[k].share*pieces+piece)*len(x))
 	special.NormalQuantiles(z)
-	points := qmc.Rows(z, len(z)/len(x))
 	for j, point := range points {
 		s.law[k].place(point)
 		visit(j, point)
