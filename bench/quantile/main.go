@@ -65,13 +65,12 @@ type trial struct {
 	truth, unit float64
 }
 
-// play runs one study, a batch at a time.
+// play runs one study with a batch of runs under way. They end in order, and each frees a slot for a new one.
 func (t trial) play(seed int) *study.Study {
 	s := must(study.New(study.Config{Space: t.inputs, Goal: t.goal, Budget: t.budget, Initial: t.initial, Seed: uint64(seed)}))
-	for s.Remaining() > 0 {
-		for _, run := range must(s.Ask(context.Background(), max(t.batch, 1))) {
-			must(0, s.Tell(run.ID, []float64{t.f(run.Inputs)}))
-		}
+	for pending := must(s.Ask(context.Background(), max(t.batch, 1))); len(pending) > 0; {
+		must(0, s.Tell(pending[0].ID, []float64{t.f(pending[0].Inputs)}))
+		pending = append(pending[1:], must(s.Ask(context.Background(), 1))...)
 	}
 	return s
 }
