@@ -10,133 +10,135 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/sonde/internal/boxopt"
 	"example.com/sonde/internal/rng"
 )
 
-// Fit returns a model of the outputs y at the points x.
+// Fit returns a model of the outputs y at the points x. The same runs and options give the same model.
 func Fit(ctx context.Context, x [][]float64, y []float64, options Options) (*Model, error) {
 	if len(x) == 0 {
 		return nil, errors.New("there are no runs to fit")
 	}
-	d := len(x[0])
-	if d == 0 || d > MaxInputs {
-		return nil, fmt.Errorf("a model takes from 1 to %d inputs, not %d", MaxInputs, d)
-	}
-	if err := cmp.Or(checkRuns(x, y, d), options.check(len(x), d)); err != nil {
+	if err := cmp.Or(checkRuns(x, y, len(x[0])), options.check(len(x), len(x[0]))); err != nil {
 		return nil, err
 	}
-	f := &fitter{ctx: ctx, Options: options, frame: newFrame(x, y, &options), x: clonePoints(x), y: slices.Clone(y)}
-	if w := f.Warm; w != nil {
-		f.Kernels, f.Trends = []Kernel{w.Kernel()}, []Trend{w.Trend()}
-		if f.Noise == ChooseNoise {
-			if f.Noise = NoNoise; w.Noise() > 0 {
-				f.Noise = EstimateNoise
-			}
-		}
+	options.inherit()
+	r := runs{clonePoints(x), slices.Clone(y), slices.Clone(options.NoiseVariances)}
+	f := newFitter(ctx, options, newFrame(x, y, &options), r, newMeter(options.Progress))
+	if len(f.quiet.y) > cmp.Or(f.ExactLimit, DefaultExactLimit) {
+		return f.fitLarge()
 	}
-	if f.Kernels == nil {
-		f.Kernels = []Kernel{Matern52, Gaussian, Matern52Product, Matern32}
-	}
-	if f.Trends == nil {
-		f.Trends = []Trend{Constant}
-	}
-	if f.Trends[0] == Known {
-		f.frame.Offset = f.Mean
-	}
-	s := newSites(&f.frame, x, y, f.NoiseVariances)
-	noisy := f.NoiseVariances == nil && (s.conflict || f.Noise == EstimateNoise)
-	if noisy {
-		s = newSites(&f.frame, x, y, filled(len(y), f.frame.Spread*f.frame.Spread))
-	}
-	var best *Model
-	for _, kernel := range f.Kernels {
-		for _, trend := range f.Trends {
-			m, err := f.fit(form{kernel, trend, trend.terms(s.x), noisy}, s)
-			if err != nil {
-				return nil, err
-			}
-			if best == nil || m.LogLikelihood() > best.LogLikelihood() {
-				best = m
-			}
-		}
-	}
-	return best, nil
+	return f.fitExact()
 }
 
+// inherit applies what Warm and Estimator imply.
+func (o *Options) inherit() {
+	o.PlugIn = o.PlugIn || o.Warm != nil || o.Estimator != Penalized
+	o.Plain = o.Plain || o.Warm != nil || o.Estimator != Penalized || len(o.Kernels) == 1
+	if w := o.Warm; w != nil {
+		o.Kernels, o.Trends, o.Bend = []Kernel{w.Kernel()}, []Trend{w.Trend()}, o.Bend || w.parameters.Bends != nil
+		if o.Noise == ChooseNoise {
+			if o.Noise = NoNoise; w.Noise() > 0 {
+				o.Noise = EstimateNoise
+			}
+		}
+	}
+}
+
+// A fitter makes one model.
 type fitter struct {
 	Options
 	ctx   context.Context
+	meter *meter
 	frame frame
-	x     [][]float64
-	y     []float64
+	// runs has a nil Noise unless that is known.
+	runs runs
+	sample
+	// noises lists the values that form.noisy may take.
+	noises []bool
+	// alone forbids companions.
+	alone bool
+	// span is a warp that lacks only its curve, and angles bounds that.
+	span   warp
+	angles [2]float64
 }
 
-func (f *fitter) fit(shape form, s *sites) (*Model, error) {
-	d, spread := len(f.x[0]), f.frame.Spread*f.frame.Spread
-	profiled := f.NoiseVariances == nil && f.Variance == Bounds{}
-	low, high, start := make([]float64, d+2), make([]float64, d+2), make([]float64, d+2)
-	center := math.Log(0.5 * math.Sqrt(float64(d)))
-	for k, scale := range f.frame.Scale {
-		var b Bounds
-		if f.Ranges != nil {
-			b = f.Ranges[k]
-		}
-		if start[k] = center; scale > 0 {
-			low[k], high[k] = b.logs(scale, Bounds{1e-3, 1e4})
-			if f.Warm != nil && f.Warm.frame.Scale[k] > 0 {
-				start[k] = math.Log(f.Warm.Ranges()[k] / scale)
-			}
-		}
+// A sample is the same sites as forms see them without and with estimated noise.
+type sample struct{ quiet, noisy *sites }
+
+func (s sample) seenBy(f form) *sites {
+	if f.noisy {
+		return s.noisy
 	}
-	if shape.noisy {
-		low[d], high[d], start[d] = math.Log(1e-12), math.Log(1e4), math.Log(1e-3)
-		if f.Warm != nil && f.Warm.Noise() > 0 {
-			start[d] = math.Log(f.Warm.Noise() / f.Warm.Variance())
-		}
-	}
-	if !profiled {
-		low[d+1], high[d+1] = f.Variance.logs(spread, Bounds{1e-8, 1e10})
-	}
-	o := newObjective(f.ctx, shape, s, f.Estimator, profiled)
-	penalized := func(theta, gradient []float64) float64 {
-		value := o.evaluate(theta, gradient)
-		for k := 0; f.Estimator == Penalized && k < d; k++ {
-			z := (theta[k] - center) / 2
-			value += z * z / 2
-			gradient[k] += z / 2
-		}
-		return value
-	}
-	starts, options := cmp.Or(f.Starts, 3), boxopt.Options{ValueTolerance: 0.01, GradientTolerance: 0.02, MaxStep: 2}
-	if f.Warm != nil {
-		starts, options.MaxEvaluations, options.FirstStep = 1, 25, 0.2
-	}
-	best := boxopt.Minimize(penalized, start, low, high, options)
-	random := rng.New(0, "kriging starts", 0)
-	for range starts - 1 {
-		for k := range d {
-			start[k] = center - 0.7 + 0.7*random.NormFloat64()
-		}
-		if result := boxopt.Minimize(penalized, start, low, high, options); result.F < best.F {
-			best = result
-		}
-	}
-	o.evaluate(best.X, nil)
-	values := exps(best.X)
-	p := parameters{
-		Kernel: shape.kernel, Trend: shape.trend, Terms: shape.terms, Ranges: values[:d],
-		Variance: o.variance, Jitter: leastJitter(len(s.x)), Calibration: 1,
-	}
-	if profiled && floats.Norm(s.y, math.Inf(1)) < 1e-15*math.Abs(f.frame.Offset)+1e-150 && s.squares == 0 {
-		p.Variance = 0
-	}
-	noise := slices.Clone(f.NoiseVariances)
-	if noise == nil {
-		if shape.noisy {
-			p.Noise = values[d] * p.Variance
-		}
-		noise = filled(len(f.y), p.Noise*spread)
-	}
-	return newModel(f.ctx, f.frame, p, f.x, f.y, noise)
+	return s.quiet
 }
+
+func (s sample) subset(indices []int) sample {
+	return sample{s.quiet.subset(indices), s.noisy.subset(indices)}
+}
+
+func newFitter(ctx context.Context, options Options, fr frame, r runs, m *meter) *fitter {
+	f := &fitter{Options: options, ctx: ctx, meter: m, frame: fr, runs: r}
+	f.quiet = newSites(&fr, r.X, r.Y, r.Noise)
+	// Repeats that agree exactly are copies, and say nothing of the size of any noise.
+	f.noisy = &sites{x: f.quiet.x, y: f.quiet.y, noise: filled(len(f.quiet.y), 1)}
+	switch {
+	case r.Noise != nil, f.Noise == NoNoise && !f.quiet.conflict:
+		f.noises = []bool{false}
+	case f.Noise == EstimateNoise || f.quiet.conflict:
+		f.noises, f.noisy = []bool{true}, newSites(&fr, r.X, r.Y, filled(len(r.Y), fr.Spread*fr.Spread))
+	default:
+		f.noises = []bool{false, true}
+	}
+	return f
+}
+
+func (f *fitter) dim() int { return len(f.frame.Scale) }
+
+// profiled reports whether the best variance has a closed form.
+func (f *fitter) profiled() bool { return f.runs.Noise == nil && f.Variance == Bounds{} }
+
+// flat reports whether the outputs are all the same.
+func (f *fitter) flat() bool {
+	return f.profiled() && !f.quiet.conflict && floats.Norm(f.quiet.y, math.Inf(1)) < 1e-15*math.Abs(f.frame.Offset)+1e-150
+}
+
+func (f *fitter) fitExact() (*Model, error) {
+	if n := len(f.quiet.y); len(f.Trends) > 0 && f.profiled() {
+		if trend := slices.Min(f.Trends); trend > Constant && len(trend.terms(f.quiet.x)) >= n {
+			return nil, fmt.Errorf("a %s trend in %d inputs needs more than %d distinct points", trend, f.dim(), n)
+		}
+	}
+	members := f.choose()
+	if err := f.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if len(members) == 0 {
+		return nil, errSingular
+	}
+	leader, fr, r := members[0], f.frame, f.runs
+	fr.Warp = leader.warp
+	all := make([]parameters, len(members))
+	for i, c := range members {
+		all[i] = c.parameters(len(f.quiet.y))
+		if f.flat() {
+			all[i].Variance, all[i].Noise = 0, 0
+		} else if leader.noisy && i > 0 {
+			// The runs have one noise, and only its share of the variance shapes a mean.
+			all[i].Variance, all[i].Noise = all[i].Variance*all[0].Noise/all[i].Noise, all[0].Noise
+		}
+	}
+	if r.Noise == nil {
+		r.Noise = filled(len(r.Y), all[0].Noise*fr.Spread*fr.Spread)
+	}
+	m, err := newModel(f.ctx, fr, r, all)
+	if err != nil {
+		return nil, err
+	}
+	if !f.PlugIn && f.Variance == (Bounds{}) && !f.flat() {
+		f.calibrate(m, leader)
+	}
+	return m, f.ctx.Err()
+}
+
+// shuffled returns the numbers below n in an order that depends on n alone.
+func shuffled(n int) []int { return rng.New(0, "kriging order", n).Perm(n) }

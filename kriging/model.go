@@ -2,84 +2,173 @@
 // the output elsewhere with its uncertainty.
 //
 // A point is a []float64 with one value for each input. Methods that return no
-// error panic on a point of another length.
+// error panic on a point of another length. Package surrogate adds named
+// inputs, listed inputs and several outputs.
 package kriging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
 
-	"example.com/sonde/internal/linalg"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/simd"
 )
 
-// parameters define a model of given runs. They are in a frame, so have no units.
+// parameters define a process at given runs. They are in a frame, so have no units.
 type parameters struct {
 	Kernel   Kernel    `json:"kernel"`
 	Trend    Trend     `json:"trend"`
 	Terms    []term    `json:"terms"`
 	Ranges   []float64 `json:"ranges"`
+	Bends    []float64 `json:"bends,omitempty"`
 	Variance float64   `json:"variance"`
 	// Noise is the estimated variance of a run's noise.
 	Noise float64 `json:"noise"`
 	// Jitter is a share of Variance.
 	Jitter float64 `json:"jitter"`
-	// Calibration multiplies every predicted variance.
-	Calibration float64 `json:"calibration"`
+	// Weight is the process's share of the model's mean.
+	Weight float64 `json:"weight"`
 }
 
-// nugget returns a noise variance as a share of the model's variance.
-func (p *parameters) nugget(noise float64) float64 {
-	if p.Variance == 0 {
-		return 0
+func (p *parameters) metric() metric { return newMetric(p.Kernel, p.Ranges, p.Bends) }
+
+// nuggets returns noise variances as shares of the process's variance.
+func (p *parameters) nuggets(noise []float64) []float64 {
+	shares := make([]float64, len(noise))
+	for i := 0; p.Variance > 0 && i < len(noise); i++ {
+		shares[i] = noise[i] / p.Variance
 	}
-	return noise / p.Variance
+	return shares
+}
+
+// A process is parameters with their solved equations.
+type process struct {
+	parameters parameters
+	system     *system
+}
+
+// runs are as they were given, with the variances of their noise.
+type runs struct {
+	X     [][]float64 `json:"x"`
+	Y     []float64   `json:"y"`
+	Noise []float64   `json:"noise"`
+}
+
+func (r runs) with(more runs) runs {
+	return runs{slices.Concat(r.X, more.X), slices.Concat(r.Y, more.Y), slices.Concat(r.Noise, more.Noise)}
 }
 
 // A Model is a fitted Gaussian process. It never changes, and is safe for concurrent use.
 type Model struct {
-	frame      frame
-	parameters parameters
-	// The runs as they were given, with the variances of their noise.
-	x        [][]float64
-	y, noise []float64
-	sites    *sites
-	system   *system
+	frame frame
+	runs  runs
+	sites *sites
+	// The leading process gives the variances. The companions share only in the mean.
+	process
+	companions []process
+	// calibration multiplies every predicted variance.
+	calibration float64
+	// heldOut is the mean squared error, in the frame, on runs held out of the estimation, or 0.
+	heldOut float64
+	// local is nil unless the model is large. It then holds all the runs, and the
+	// fields above are of the few that guide it.
+	local *local
 }
 
-// newModel solves the equations of runs that it keeps.
-func newModel(ctx context.Context, f frame, p parameters, x [][]float64, y, noise []float64) (*Model, error) {
-	m := &Model{frame: f, parameters: p, x: x, y: y, noise: noise, sites: newSites(&f, x, y, noise)}
-	m.system = newSystem(m.sites.x, m.sites.y, p.Terms)
-	for i, variance := range m.sites.noise {
-		m.system.nuggets[i] = p.nugget(variance)
+// newModel solves the equations of runs that it keeps. The first parameters lead.
+func newModel(ctx context.Context, f frame, r runs, all []parameters) (*Model, error) {
+	m := &Model{frame: f, runs: r, sites: newSites(&f, r.X, r.Y, r.Noise), calibration: 1}
+	processes, errs := make([]process, len(all)), make([]error, len(all))
+	parallel.For(len(all), func(i int) {
+		p, s := all[i], newSystem(m.sites.x, m.sites.y, all[i].Terms)
+		s.nuggets = p.nuggets(m.sites.noise)
+		if !s.solve(ctx, p.metric(), p.Jitter) {
+			errs[i] = errSingular
+		}
+		p.Jitter = s.jitter
+		processes[i] = process{p, s}
+	})
+	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+		return nil, err
 	}
-	if !m.system.solve(ctx, newMetric(p.Kernel, p.Ranges), p.Jitter) {
-		return nil, errors.Join(ctx.Err(), errSingular)
-	}
-	m.parameters.Jitter = m.system.jitter
+	m.process, m.companions = processes[0], processes[1:]
 	return m, nil
 }
 
 var errSingular = errors.New("the kriging equations have no solution")
 
+func (m *Model) processes() []process { return append([]process{m.process}, m.companions...) }
+
+func (m *Model) allRuns() runs {
+	if m.local != nil {
+		return m.local.runs
+	}
+	return m.runs
+}
+
+// finest returns the parameters that explain the smallest differences between runs.
+func (m *Model) finest() *parameters {
+	if m.local != nil {
+		return &m.local.parameters
+	}
+	return &m.parameters
+}
+
 // Dim returns the number of inputs.
 func (m *Model) Dim() int { return len(m.frame.Scale) }
 
 // Len returns the number of runs.
-func (m *Model) Len() int { return len(m.y) }
+func (m *Model) Len() int { return len(m.allRuns().Y) }
 
 // Runs returns a copy of the runs.
-func (m *Model) Runs() (x [][]float64, y []float64) { return clonePoints(m.x), slices.Clone(m.y) }
+func (m *Model) Runs() (x [][]float64, y []float64) {
+	r := m.allRuns()
+	return clonePoints(r.X), slices.Clone(r.Y)
+}
 
 // Kernel returns the kernel.
 func (m *Model) Kernel() Kernel { return m.parameters.Kernel }
 
 // Trend returns the trend.
 func (m *Model) Trend() Trend { return m.parameters.Trend }
+
+// A Member is one of the processes whose means a model averages.
+type Member struct {
+	Kernel Kernel  `json:"kernel"`
+	Trend  Trend   `json:"trend"`
+	Weight float64 `json:"weight"`
+}
+
+// Members returns the processes whose means the model averages. The first is
+// the one that Kernel, Trend and Ranges describe, and gives the variances.
+func (m *Model) Members() (members []Member) {
+	for _, p := range m.processes() {
+		members = append(members, Member{p.parameters.Kernel, p.parameters.Trend, p.parameters.Weight})
+	}
+	return members
+}
+
+// Pole reports whether the process is of the logarithm of the output's distance
+// from some value beyond the runs, and returns that value. Predictions are of
+// the output itself all the same. Variance and Noise then hold for an output
+// midway between the runs' extremes.
+func (m *Model) Pole() (float64, bool) {
+	w := m.frame.Warp
+	if w.identity() {
+		return 0, false
+	}
+	return m.frame.Offset + m.frame.Spread*(w.Middle-w.Half/w.Curve), true
+}
+
+// Neighbors returns how many runs Vecchia's approximation conditions a point on, or 0 if the model is exact.
+func (m *Model) Neighbors() int {
+	if m.local == nil {
+		return 0
+	}
+	return m.local.neighbors
+}
 
 // Ranges returns each input's range, in its own units. An input that never varied has the range +Inf.
 func (m *Model) Ranges() []float64 {
@@ -92,141 +181,81 @@ func (m *Model) Ranges() []float64 {
 	return ranges
 }
 
+// Bends returns each input's bend, between −1 and 1, or nil if the inputs are not
+// bent. With a positive bend the response changes faster at the input's high
+// values than at its low ones. Ranges then holds at the middle of the runs.
+func (m *Model) Bends() []float64 { return slices.Clone(m.parameters.Bends) }
+
+// squared gives a variance in the frame the output's units.
+func (m *Model) squared(variance float64) float64 { return variance * m.frame.Spread * m.frame.Spread }
+
 // Variance returns the variance of the response around its trend. It is 0 if all
 // outputs were equal, and the model then knows nothing of its own error.
-func (m *Model) Variance() float64 { return m.parameters.Variance * m.frame.Spread * m.frame.Spread }
+func (m *Model) Variance() float64 { return m.squared(m.parameters.Variance) }
 
 // Noise returns the estimated variance of a run's noise, or 0 if none was estimated.
-func (m *Model) Noise() float64 { return m.parameters.Noise * m.frame.Spread * m.frame.Spread }
+func (m *Model) Noise() float64 { return m.squared(m.finest().Noise) }
 
 // Jitter returns the share of Variance that was added to each run's noise so that rounding cannot break the equations.
 func (m *Model) Jitter() float64 { return m.parameters.Jitter }
 
 // Calibration returns the factor in every predicted variance that allows for
 // the parameters' having been estimated. It is 1 with Options.PlugIn.
-func (m *Model) Calibration() float64 { return m.parameters.Calibration }
+func (m *Model) Calibration() float64 { return m.calibration }
 
-// amplitude turns the equations' variances into predicted ones.
-func (m *Model) amplitude() float64 { return m.Variance() * m.parameters.Calibration }
+// HeldOutError returns the root mean squared error on runs that were also held
+// out of the estimation of the parameters, if Fit measured it. With few runs it
+// is well above the error of LeaveOneOut.
+func (m *Model) HeldOutError() (float64, bool) { return math.Sqrt(m.squared(m.heldOut)), m.heldOut > 0 }
 
-// LogLikelihood returns the log density of the outputs under the fitted
-// parameters, whichever estimator found them.
+// LogLikelihood returns the log density of the outputs under the leading
+// process's parameters, whichever estimator found them. That of a large model
+// is of what its guide leaves, by Vecchia's approximation.
 func (m *Model) LogLikelihood() float64 {
-	if m.parameters.Variance == 0 {
+	if m.finest().Variance == 0 {
 		return 0
 	}
-	s := m.sites
-	deviance := m.system.deviance(m.parameters.Variance) + s.squares + s.logDet + float64(s.differences)*math.Log(2*math.Pi)
+	s, deviance := m.sites, 0.0
+	if m.local != nil {
+		s, deviance = m.local.sites, m.local.deviance()
+	} else {
+		deviance = m.system.deviance(m.parameters.Variance)
+	}
+	deviance += s.squares + s.logDet + float64(s.differences)*math.Log(2*math.Pi)
+	if !m.frame.Warp.identity() {
+		for _, y := range m.allRuns().Y {
+			_, slope := m.frame.value(y)
+			deviance -= 2 * math.Log(slope)
+		}
+	}
 	return -deviance/2 - float64(len(s.y)+s.differences)*math.Log(m.frame.Spread)
 }
 
-// Mean returns the predicted output at each point.
-func (m *Model) Mean(points [][]float64) []float64 {
-	mean := make([]float64, len(points))
-	m.predict(points, mean, nil, nil)
-	return mean
-}
-
-// Predict returns the mean and the variance of the response at each point. A new run would add its noise.
-func (m *Model) Predict(points [][]float64) (mean, variance []float64) {
-	mean, variance = make([]float64, len(points)), make([]float64, len(points))
-	m.predict(points, mean, variance, nil)
-	return mean, variance
-}
-
-// predict fills mean, and variance and kept unless they are nil. Each panel of
-// kept takes its points' coordinates and then their solved block.
-func (m *Model) predict(points [][]float64, mean, variance []float64, kept []linalg.Panel) {
-	s, d := m.system, m.Dim()
-	cost := s.depth() * (d + 20)
-	if variance != nil {
-		cost += s.depth() * s.depth() / 2
-	}
-	eachPanels(len(points), cost, func(first, end int) {
-		units := matrix(width, d)
-		var panel linalg.Panel
-		if kept == nil {
-			panel = make(linalg.Panel, d+s.depth())
-		}
-		for j := first; j < end; j++ {
-			lo, hi := linalg.Span(j, len(points))
-			if kept != nil {
-				panel = kept[j]
-			}
-			for i, point := range points[lo:hi] {
-				m.frame.toUnit(units[i], point)
-			}
-			row := s.mean(units[:hi-lo], panel[:d], panel[d:])
-			rescale(mean[lo:hi], &row, m.frame.Spread, m.frame.Offset)
-			if variance != nil {
-				row = s.variance(panel[d:])
-				rescale(variance[lo:hi], &row, m.amplitude(), 0)
-			}
-		}
-	})
-}
-
-// eachPanels shares out the panels of some points, in ranges that are worth a
-// core's while if each point costs about so many multiplications.
-func eachPanels(points, cost int, body func(first, end int)) {
-	parallel.Chunks(linalg.Panels(points), max(4, 200_000/cost), body)
-}
-
-func rescale(dst []float64, row *simd.Row, scale, offset float64) {
-	for i := range dst {
-		dst[i] = offset + scale*row[i]
-	}
-}
-
-// Gradient returns the gradients of the mean and of the variance at a point.
-func (m *Model) Gradient(point []float64) (mean, variance []float64) {
-	unit := make([]float64, m.Dim())
-	m.frame.toUnit(unit, point)
-	mean, variance = m.system.gradient(unit)
-	for k, scale := range m.frame.Scale {
-		if scale > 0 {
-			mean[k] *= m.frame.Spread / scale
-			variance[k] *= m.amplitude() / scale
-		}
-	}
-	return mean, variance
-}
-
-// LeaveOneOut returns, for each run, the mean and the variance of its output as
-// the runs at other points predict it. The variance includes the run's noise.
-func (m *Model) LeaveOneOut() (mean, variance []float64) {
-	misses, variances := m.system.leaveOneOut(context.Background())
-	mean, variance = make([]float64, m.Len()), make([]float64, m.Len())
-	for i, site := range m.sites.of {
-		mean[i] = m.frame.Offset + m.frame.Spread*(m.sites.y[site]-misses[site])
-		variance[i] = m.amplitude()*max(variances[site]-m.system.nuggets[site], 0) + m.noise[i]
-	}
-	return mean, variance
-}
-
 // Condition returns the model with more runs and the same parameters, in time
-// that grows with the square of the number of runs. noise gives the variance of
-// each new run's noise. Nil means that of Noise.
+// that grows with the square of the number of runs, or about with that number
+// if the model is large. noise gives the variance of each new run's noise. Nil
+// means that of Noise.
 func (m *Model) Condition(x [][]float64, y, noise []float64) (*Model, error) {
 	if err := errors.Join(checkRuns(x, y, m.Dim()), checkNoise(noise, len(y))); err != nil {
 		return nil, err
 	}
-	if noise == nil {
-		noise = filled(len(y), m.Noise())
+	more := runs{clonePoints(x), y, filled(len(y), m.Noise())}
+	for i, variance := range noise {
+		_, slope := m.frame.value(y[i])
+		more.Noise[i] = variance * slope * slope
 	}
-	next, s := *m, *m.sites
-	next.x, next.y, next.noise = slices.Concat(m.x, clonePoints(x)), slices.Concat(m.y, y), slices.Concat(m.noise, noise)
-	added := newSites(&m.frame, x, y, noise)
-	s.of = slices.Clone(s.of)
-	for _, site := range added.of {
-		s.of = append(s.of, len(s.y)+site)
+	next := *m
+	if m.local != nil {
+		next.local = m.local.with(m, more)
+		return &next, nil
 	}
-	s.differences, s.squares, s.logDet = s.differences+added.differences, s.squares+added.squares, s.logDet+added.logDet
-	s.x, s.y, s.noise = slices.Concat(s.x, added.x), slices.Concat(s.y, added.y), slices.Concat(s.noise, added.noise)
-	for i, variance := range added.noise {
-		added.noise[i] = m.parameters.nugget(variance)
+	added := newSites(&m.frame, more.X, more.Y, more.Noise)
+	next.runs, next.sites = m.runs.with(more), m.sites.with(added)
+	processes := m.processes()
+	for i, p := range processes {
+		processes[i].system = p.system.with(added.x, added.y, p.parameters.nuggets(added.noise))
 	}
-	next.sites, next.system = &s, m.system.with(added.x, added.y, added.noise)
+	next.process, next.companions = processes[0], processes[1:]
 	return &next, nil
 }
 

@@ -57,12 +57,13 @@ func TestObjectiveGradient(t *testing.T) {
 	x[7], x[30] = x[2], x[2]
 	f := newFrame(x, y, &Options{})
 	s := newSites(&f, x, y, filled(len(y), 0.01))
-	theta := []float64{-1, -0.5, -0.8, -2, 0.3}
+	theta := []float64{-1, -0.5, -0.8, -2, 0.3, 0.4, 0.3, -0.6, 0}
 	for i, kernel := range allKernels {
 		for estimator := Likelihood; estimator <= LeaveOneOut; estimator++ {
 			for _, c := range []struct{ noisy, profiled bool }{{true, true}, {true, false}, {false, false}} {
 				trend := Known + Trend(i%4)
-				o := newObjective(t.Context(), form{kernel, trend, trend.terms(s.x), c.noisy}, s, estimator, c.profiled)
+				o := newObjective(t.Context(), form{kernel, trend, trend.terms(s.x), c.noisy, c.noisy, c.profiled && estimator != LeaveOneOut}, s, estimator, c.profiled)
+				o.warp = warp{Half: 4}
 				gradient := make([]float64, len(theta))
 				o.evaluate(theta, gradient)
 				near(t, kernel.String()+" "+estimator.String(), gradient, differences(func(at []float64) float64 { return o.evaluate(at, nil) }, theta), 1e-5)

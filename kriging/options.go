@@ -7,8 +7,19 @@ import (
 	"slices"
 )
 
-// MaxInputs is the most inputs that a model takes.
-const MaxInputs = 200
+// Limits on a model.
+const (
+	MaxInputs = 200
+	MaxRuns   = 1_000_000
+	// MaxTerms bounds the coefficients of a trend.
+	MaxTerms = 500
+	// MaxStarts and MaxExactLimit bound Options.Starts and Options.ExactLimit.
+	MaxStarts     = 1000
+	MaxExactLimit = 20_000
+)
+
+// DefaultExactLimit is the default of Options.ExactLimit.
+const DefaultExactLimit = 5000
 
 // Noise says whether outputs carry noise of an unknown size.
 type Noise int
@@ -92,6 +103,13 @@ type Options struct {
 	// Kernels and Trends list what Fit may choose from. One entry fixes the choice.
 	Kernels []Kernel
 	Trends  []Trend
+	// Plain asks for one process of the output as it is. Without it, a Penalized
+	// fit that chooses its kernel may model a logarithm of the output, bend the
+	// inputs, and average the means of the models that the runs cannot tell apart.
+	Plain bool
+	// Bend estimates a smooth rising map of each input along with its range, for
+	// a response that changes faster at one end of an input than at the other.
+	Bend bool
 	// Mean is the value of the Known trend.
 	Mean float64
 
@@ -102,6 +120,10 @@ type Options struct {
 	Estimator Estimator
 	// Ranges bounds each input's range: by default from 0.001 to 10,000 times its scale.
 	Ranges []Bounds
+	// RangePrior, if set, takes the logarithms of the ranges over their scales. It
+	// returns minus their log density and adds its gradient to gradient. It is added
+	// to any estimator, in place of Penalized's own, and is called concurrently.
+	RangePrior func(logRanges, gradient []float64) float64
 	// Variance bounds the variance of the response around its trend.
 	Variance Bounds
 	// Scale gives the width of each input's domain: by default, that of the runs.
@@ -110,14 +132,15 @@ type Options struct {
 	// Starts is the number of searches for the parameters: by default more with few runs.
 	Starts int
 	// Warm is an earlier model of the same response. Fit keeps its kernel and trend,
-	// and whether it has noise unless Noise says, and makes one short search from
-	// its parameters. It implies PlugIn.
+	// whether it is bent, and whether it has noise unless Noise says, and makes one
+	// short search from its parameters. It implies Plain and PlugIn.
 	Warm *Model
-	// PlugIn treats the estimated parameters as exact. Without it, Fit scales the
-	// model's variances to the errors it makes on runs held out of the estimation.
+	// PlugIn treats the estimated parameters as exact, as every estimator but
+	// Penalized does. Without it, Fit scales the model's variances to the errors
+	// that it makes on runs held out of the estimation.
 	PlugIn bool
 
-	// ExactLimit is the most distinct points that are fitted without Vecchia's approximation: 5,000.
+	// ExactLimit is the most distinct points that are fitted without Vecchia's approximation.
 	ExactLimit int
 	// Progress, if set, is told what share of the work is done, from one goroutine at a time.
 	Progress func(share float64)
@@ -129,8 +152,10 @@ func (o *Options) check(n, d int) error {
 		slices.ContainsFunc(o.Trends, func(t Trend) bool { return !named(trendNames, int(t)) }),
 		!named(noiseNames, int(o.Noise)), !named(estimatorNames, int(o.Estimator)):
 		return errors.New("unknown kernel, trend, noise or estimator")
-	case !finite(o.Mean):
-		return errors.New("the known mean is not finite")
+	case !moderate(o.Mean):
+		return errors.New("the known mean is not a number between -1e150 and 1e150")
+	case slices.ContainsFunc(o.Trends, func(t Trend) bool { return t.size(d) > MaxTerms }):
+		return fmt.Errorf("a quadratic trend in %d inputs has %d coefficients, and the limit is %d", d, Quadratic.size(d), MaxTerms)
 	case o.Ranges != nil && len(o.Ranges) != d:
 		return fmt.Errorf("%d ranges for %d inputs", len(o.Ranges), d)
 	case !o.Variance.valid() || slices.ContainsFunc(o.Ranges, func(b Bounds) bool { return !b.valid() }):
@@ -141,8 +166,10 @@ func (o *Options) check(n, d int) error {
 		return errors.New("a scale is negative or not finite")
 	case o.Warm != nil && o.Warm.Dim() != d:
 		return fmt.Errorf("the warm model has %d inputs, and the runs %d", o.Warm.Dim(), d)
-	case o.Starts < 0 || o.ExactLimit < 0:
-		return errors.New("the number of starts and the exact limit cannot be negative")
+	case o.Starts < 0 || o.Starts > MaxStarts:
+		return fmt.Errorf("the number of starts must be from 1 to %d, not %d", MaxStarts, o.Starts)
+	case o.ExactLimit != 0 && (o.ExactLimit < leastExactLimit || o.ExactLimit > MaxExactLimit):
+		return fmt.Errorf("the exact limit must be from %d to %d, not %d", leastExactLimit, MaxExactLimit, o.ExactLimit)
 	}
 	return checkNoise(o.NoiseVariances, n)
 }
@@ -158,6 +185,12 @@ func checkNoise(variances []float64, n int) error {
 }
 
 func checkRuns(x [][]float64, y []float64, d int) error {
+	if d == 0 || d > MaxInputs {
+		return fmt.Errorf("a model takes from 1 to %d inputs, not %d", MaxInputs, d)
+	}
+	if len(x) > MaxRuns {
+		return fmt.Errorf("a model takes at most %d runs, not %d", MaxRuns, len(x))
+	}
 	if len(x) != len(y) {
 		return fmt.Errorf("%d points for %d outputs", len(x), len(y))
 	}

@@ -3,6 +3,7 @@ package kriging
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -15,6 +16,7 @@ type frame struct {
 	Scale  []float64 `json:"scale"`
 	Offset float64   `json:"offset"`
 	Spread float64   `json:"spread"`
+	Warp   warp      `json:"warp,omitzero"`
 }
 
 func newFrame(x [][]float64, y []float64, options *Options) frame {
@@ -37,6 +39,9 @@ func newFrame(x [][]float64, y []float64, options *Options) frame {
 	}
 	if varies(floats.Min(y), floats.Max(y)) {
 		f.Offset, f.Spread = stat.PopMeanStdDev(y, nil)
+	}
+	if slices.Contains(options.Trends, Known) {
+		f.Offset = options.Mean
 	}
 	return f
 }
@@ -64,6 +69,17 @@ func (f *frame) toUnit(dst, point []float64) {
 	}
 }
 
+// output returns the output that has a value on the model's scale.
+func (f *frame) output(value float64) float64 {
+	y, _ := f.Warp.inverse(value)
+	return f.Offset + f.Spread*y
+}
+
+// value undoes output, and also returns the warp's slope.
+func (f *frame) value(y float64) (value, slope float64) {
+	return f.Warp.forward((y - f.Offset) / f.Spread)
+}
+
 // sites are runs without their units, with those at one point merged into their weighted mean.
 type sites struct {
 	x [][]float64
@@ -80,7 +96,8 @@ type sites struct {
 	conflict bool
 }
 
-// newSites merges runs with the given noise variances, in the output's units. Nil means no noise.
+// newSites merges runs with the given noise variances, which are in the output's
+// units where the warp's slope is 1. Nil means no noise.
 func newSites(f *frame, x [][]float64, y, noise []float64) *sites {
 	n := len(x)
 	s := &sites{x: matrix(n, len(f.Scale))[:0], y: make([]float64, 0, n), noise: make([]float64, 0, n), of: make([]int, n)}
@@ -95,7 +112,8 @@ func newSites(f *frame, x [][]float64, y, noise []float64) *sites {
 			// No range resolves points this close. Adding 0 turns −0 into 0.
 			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(math.Round(v*0x1p32)+0))
 		}
-		value, variance := (y[i]-f.Offset)/f.Spread, 0.0
+		value, _ := f.value(y[i])
+		variance := 0.0
 		if noise != nil {
 			variance = noise[i] / f.Spread / f.Spread
 		}
@@ -141,4 +159,16 @@ func filled(n int, value float64) []float64 {
 	values := make([]float64, n)
 	floats.AddConst(value, values)
 	return values
+}
+
+// with returns the sites followed by more.
+func (s *sites) with(more *sites) *sites {
+	all := &sites{
+		x: slices.Concat(s.x, more.x), y: slices.Concat(s.y, more.y), noise: slices.Concat(s.noise, more.noise), of: slices.Clone(s.of),
+		differences: s.differences + more.differences, squares: s.squares + more.squares, logDet: s.logDet + more.logDet,
+	}
+	for _, site := range more.of {
+		all.of = append(all.of, len(s.y)+site)
+	}
+	return all
 }

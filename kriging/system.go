@@ -18,21 +18,31 @@ type metric struct {
 	shape *simd.Shape
 	// rates turn inputs without units into the coordinates that shape expects.
 	rates []float64
+	// bends is nil, or gives the b of each input's map u + b·bow(u).
+	bends []float64
 }
 
-func newMetric(kernel Kernel, ranges []float64) metric {
+// bow has a slope between −1 and 1, so a bent input still rises, however far from the runs.
+func bow(u float64) float64 { return math.Sqrt(u*u + 0.25) }
+
+const mostBend = 0.95
+
+func newMetric(kernel Kernel, ranges, bends []float64) metric {
 	shape, unit := kernel.shape()
 	rates := make([]float64, len(ranges))
 	for k, r := range ranges {
 		rates[k] = unit / r
 	}
-	return metric{shape, rates}
+	return metric{shape, rates, bends}
 }
 
 // place writes a point's coordinates to a column of a panel.
 func (m metric) place(panel linalg.Panel, column int, unit []float64) {
 	for k, rate := range m.rates {
 		panel[k][column] = rate * unit[k]
+	}
+	for k, bend := range m.bends {
+		panel[k][column] += m.rates[k] * bend * bow(unit[k])
 	}
 }
 
@@ -180,12 +190,18 @@ func (s *system) variance(block linalg.Panel) (variance simd.Row) {
 	return variance
 }
 
-// gradient returns the gradients of the mean and the variance.
-func (s *system) gradient(unit []float64) (mean, variance []float64) {
+// A jet is a value with its gradient.
+type jet struct {
+	value    float64
+	gradient []float64
+}
+
+// jets returns the mean and the variance at a point.
+func (s *system) jets(unit []float64) (mean, variance jet) {
 	n, d := len(s.x), len(unit)
 	block := make(linalg.Panel, s.depth()+d)
-	s.mean([][]float64{unit}, block[:d], block[d:])
-	s.variance(block[d:])
+	mean = jet{s.mean([][]float64{unit}, block[:d], block[d:])[0], make([]float64, d)}
+	variance = jet{s.variance(block[d:])[0], make([]float64, d)}
 	// The variance moves by −2(U⁻¹(V + QT))ᵀdc + 2(R⁻¹T)ᵀdf.
 	pull := make([]float64, s.depth())
 	for i := range pull {
@@ -197,22 +213,26 @@ func (s *system) gradient(unit []float64) (mean, variance []float64) {
 	s.factor.Backward(pull[:n])
 	s.backward(pull[n:])
 
-	mean, variance = make([]float64, d), make([]float64, d)
-	for i, slope := range s.against(simd.Slope, unit) {
-		for k, rate := range s.rates {
-			if h := rate * (unit[k] - s.x[i][k]); h != 0 {
-				change := -rate * slope * s.shape.Stretch(h) / h
-				mean[k] += s.weights[i] * change
-				variance[k] -= 2 * pull[i] * change
+	slopes := s.against(simd.Slope, unit)
+	for k, rate := range s.rates {
+		if s.bends != nil {
+			rate *= 1 + s.bends[k]*unit[k]/bow(unit[k])
+		}
+		var byMean, byVariance float64
+		for i, slope := range slopes {
+			if h := block[k][0] - s.coordinates[i/width][k][i%width]; h != 0 {
+				fall := slope * s.shape.Pull(h)
+				byMean, byVariance = byMean+s.weights[i]*fall, byVariance+pull[i]*fall
 			}
 		}
+		mean.gradient[k], variance.gradient[k] = -rate*byMean, 2*rate*byVariance
 	}
 	for j, t := range s.terms {
 		for side, k := range t {
 			if k >= 0 {
 				change := factorAt(unit, t[1-side])
-				mean[k] += s.weights[n+j] * change
-				variance[k] += 2 * pull[n+j] * change
+				mean.gradient[k] += s.weights[n+j] * change
+				variance.gradient[k] += 2 * pull[n+j] * change
 			}
 		}
 	}
@@ -245,15 +265,19 @@ func (s *system) precisions(inverse *linalg.Inverse) []float64 {
 
 // leaveOneOut returns by how much each site's value exceeds its prediction from
 // the others, and the variance of that error, by Dubrule's formulas.
-func (s *system) leaveOneOut(ctx context.Context) (errors, variances []float64) {
-	inverse := linalg.NewInverse(len(s.x))
-	inverse.Invert(s.factor, func() bool { return ctx.Err() != nil })
+func (s *system) leaveOneOut(inverse *linalg.Inverse) (errors, variances []float64) {
 	variances = s.precisions(inverse)
 	errors = make([]float64, len(s.x))
 	for i, precision := range variances {
 		errors[i], variances[i] = s.weights[i]/precision, 1/precision
 	}
 	return errors, variances
+}
+
+func (s *system) invert(ctx context.Context) *linalg.Inverse {
+	inverse := linalg.NewInverse(len(s.x))
+	inverse.Invert(s.factor, func() bool { return ctx.Err() != nil })
+	return inverse
 }
 
 // deviance returns minus twice the log-likelihood under a variance.

@@ -151,6 +151,15 @@ func dot(a, b *simd.Row) float64 {
 	return (s0 + s1) + (s2 + s3)
 }
 
+// Upper returns U's panels, each down to the end of its diagonal block. It
+// clears what Factor left below the diagonal.
+func (c *Cholesky) Upper() []Panel {
+	for i := range c.n {
+		clear(c.panels[i/width][i][:i%width])
+	}
+	return c.panels
+}
+
 // Pivot returns U's diagonal element i.
 func (c *Cholesky) Pivot(i int) float64 { return c.panels[i/width][i][i%width] }
 

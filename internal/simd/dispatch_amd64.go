@@ -106,18 +106,18 @@ func correlate(dst, a, b []Row, shape *Shape, f form) {
 	}
 }
 
-func stretches(sums, weights, slopes, a, b []Row, shape *Shape) {
+func stretches(sums, weights, slopes, a, b, leverA, leverB []Row, shape *Shape) {
 	to, w, s, left, right, p, q := &sums[0][0], &weights[0][0], &slopes[0][0], &a[0][0], &b[0][0], &shape.p[0], &shape.q[0]
 	switch wide := active == avx512; {
 	case active == plain:
-		stretchesPlain(sums, weights, slopes, a, b, shape)
+		stretchesPlain(sums, weights, slopes, a, b, leverA, leverB, shape)
 	case shape.form == product && wide:
-		stretchProductAVX512(to, w, s, left, right, len(weights), len(a), p, q, shape.gain)
+		stretchProductAVX512(to, w, s, left, right, &leverA[0][0], &leverB[0][0], len(weights), len(a), p, q, shape.gain)
 	case shape.form == product:
-		stretchProductAVX2(to, w, s, left, right, len(weights), len(a), p, q, shape.gain)
+		stretchProductAVX2(to, w, s, left, right, &leverA[0][0], &leverB[0][0], len(weights), len(a), p, q, shape.gain)
 	case wide:
-		stretchSquareAVX512(to, w, s, left, right, len(weights), len(a), p, q, shape.gain)
+		stretchSquareAVX512(to, w, s, left, right, &leverA[0][0], &leverB[0][0], len(weights), len(a), p, q, shape.gain)
 	default:
-		stretchSquareAVX2(to, w, s, left, right, len(weights), len(a), p, q, shape.gain)
+		stretchSquareAVX2(to, w, s, left, right, &leverA[0][0], &leverB[0][0], len(weights), len(a), p, q, shape.gain)
 	}
 }

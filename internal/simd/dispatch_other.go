@@ -20,6 +20,6 @@ func factor(u []Row) { factorPlain(u) }
 
 func correlate(dst, a, b []Row, shape *Shape, f form) { correlatePlain(dst, a, b, shape, f) }
 
-func stretches(sums, weights, slopes, a, b []Row, shape *Shape) {
-	stretchesPlain(sums, weights, slopes, a, b, shape)
+func stretches(sums, weights, slopes, a, b, leverA, leverB []Row, shape *Shape) {
+	stretchesPlain(sums, weights, slopes, a, b, leverA, leverB, shape)
 }

@@ -134,6 +134,7 @@ var arithmetic = map[string]func(a, b, dst float64) float64{
 	"VMINPD":       func(a, b, _ float64) float64 { return choose(b < a, b, a) },
 	"VMAXPD":       func(a, b, _ float64) float64 { return choose(b > a, b, a) },
 	"VANDPD":       bitwise(func(a, b uint64) uint64 { return b & a }),
+	"VXORPD":       bitwise(func(a, b uint64) uint64 { return a ^ b }),
 	"VPSLLQ":       bitwise(func(a, b uint64) uint64 { return b << a }),
 }
 

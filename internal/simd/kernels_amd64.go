@@ -41,10 +41,10 @@ func productAVX2(dst *float64, a *float64, b *float64, rows int, dim int, p *flo
 func gaussianAVX2(dst *float64, a *float64, b *float64, rows int, dim int, p *float64)
 
 //go:noescape
-func stretchSquareAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+func stretchSquareAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)
 
 //go:noescape
-func stretchProductAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+func stretchProductAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)
 
 //go:noescape
 func mulAddAVX512(c *float64, a *float64, b *float64, rows int, depth int, sign float64)
@@ -83,7 +83,7 @@ func productAVX512(dst *float64, a *float64, b *float64, rows int, dim int, p *f
 func gaussianAVX512(dst *float64, a *float64, b *float64, rows int, dim int, p *float64)
 
 //go:noescape
-func stretchSquareAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+func stretchSquareAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)
 
 //go:noescape
-func stretchProductAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+func stretchProductAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)

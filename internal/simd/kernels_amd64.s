@@ -1414,177 +1414,209 @@ done48:
 	VZEROUPPER
 	RET
 
-// func stretchSquareAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+// func stretchSquareAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)
 // Requires: AVX, FMA3
-TEXT ·stretchSquareAVX2(SB), NOSPLIT, $0-80
+TEXT ·stretchSquareAVX2(SB), NOSPLIT, $0-96
 	MOVQ         sums+0(FP), AX
 	MOVQ         weights+8(FP), CX
 	MOVQ         slopes+16(FP), DX
 	MOVQ         a+24(FP), BX
 	MOVQ         b+32(FP), SI
-	VBROADCASTSD gain+72(FP), Y14
-	MOVQ         rows+40(FP), DI
-	CMPQ         DI, $0x00000001
+	MOVQ         leverA+40(FP), DI
+	VBROADCASTSD gain+88(FP), Y14
+	MOVQ         rows+56(FP), R8
+	CMPQ         R8, $0x00000001
 	JL           done53
 
 loop52:
-	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
 
 group54:
-	MOVQ   CX, R9
-	ADDQ   R8, R9
-	MOVQ   DX, R10
-	ADDQ   R8, R10
-	VMULPD (R9), Y14, Y0
-	VMULPD (R10), Y0, Y0
-	VMULPD 32(R9), Y14, Y1
-	VMULPD 32(R10), Y1, Y1
-	VMULPD 64(R9), Y14, Y2
-	VMULPD 64(R10), Y2, Y2
-	MOVQ   AX, R9
-	ADDQ   R8, R9
-	MOVQ   BX, R10
-	MOVQ   SI, R11
-	ADDQ   R8, R11
-	MOVQ   dim+48(FP), R12
-	CMPQ   R12, $0x00000001
+	MOVQ   CX, R10
+	ADDQ   R9, R10
+	MOVQ   DX, R11
+	ADDQ   R9, R11
+	VMULPD (R10), Y14, Y0
+	VMULPD (R11), Y0, Y0
+	VMULPD 32(R10), Y14, Y1
+	VMULPD 32(R11), Y1, Y1
+	VMULPD 64(R10), Y14, Y2
+	VMULPD 64(R11), Y2, Y2
+	MOVQ   AX, R10
+	ADDQ   R9, R10
+	MOVQ   DI, R11
+	MOVQ   leverB+48(FP), R12
+	ADDQ   R9, R12
+	MOVQ   BX, R13
+	MOVQ   SI, R14
+	ADDQ   R9, R14
+	MOVQ   dim+64(FP), R15
+	CMPQ   R15, $0x00000001
 	JL     done56
 
 loop55:
-	VBROADCASTSD (R10), Y10
-	VSUBPD       (R11), Y10, Y9
-	VMULPD       Y9, Y9, Y9
-	VFMADD213PD  (R9), Y0, Y9
-	VMOVUPD      Y9, (R9)
-	VSUBPD       32(R11), Y10, Y9
-	VMULPD       Y9, Y9, Y9
-	VFMADD213PD  32(R9), Y1, Y9
-	VMOVUPD      Y9, 32(R9)
-	VSUBPD       64(R11), Y10, Y9
-	VMULPD       Y9, Y9, Y9
-	VFMADD213PD  64(R9), Y2, Y9
-	VMOVUPD      Y9, 64(R9)
-	ADDQ         $0x000000c0, R9
+	VBROADCASTSD (R13), Y10
+	VSUBPD       (R14), Y10, Y9
+	VBROADCASTSD (R11), Y15
+	VSUBPD       (R12), Y15, Y15
+	VMULPD       Y15, Y9, Y9
+	VFMADD213PD  (R10), Y0, Y9
+	VMOVUPD      Y9, (R10)
+	VSUBPD       32(R14), Y10, Y9
+	VBROADCASTSD (R11), Y15
+	VSUBPD       32(R12), Y15, Y15
+	VMULPD       Y15, Y9, Y9
+	VFMADD213PD  32(R10), Y1, Y9
+	VMOVUPD      Y9, 32(R10)
+	VSUBPD       64(R14), Y10, Y9
+	VBROADCASTSD (R11), Y15
+	VSUBPD       64(R12), Y15, Y15
+	VMULPD       Y15, Y9, Y9
+	VFMADD213PD  64(R10), Y2, Y9
+	VMOVUPD      Y9, 64(R10)
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x000000c0, R11
-	SUBQ         $0x00000001, R12
-	CMPQ         R12, $0x00000001
+	ADDQ         $0x000000c0, R12
+	ADDQ         $0x000000c0, R13
+	ADDQ         $0x000000c0, R14
+	SUBQ         $0x00000001, R15
+	CMPQ         R15, $0x00000001
 	JGE          loop55
 
 done56:
-	ADDQ $0x00000060, R8
-	CMPQ R8, $0x000000c0
+	ADDQ $0x00000060, R9
+	CMPQ R9, $0x000000c0
 	JL   group54
 	ADDQ $0x00000008, BX
+	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
-	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
+	SUBQ $0x00000001, R8
+	CMPQ R8, $0x00000001
 	JGE  loop52
 
 done53:
 	VZEROUPPER
 	RET
 
-// func stretchProductAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+// func stretchProductAVX2(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)
 // Requires: AVX, FMA3
-TEXT ·stretchProductAVX2(SB), NOSPLIT, $0-80
+TEXT ·stretchProductAVX2(SB), NOSPLIT, $0-96
 	MOVQ         sums+0(FP), AX
 	MOVQ         weights+8(FP), CX
 	MOVQ         slopes+16(FP), DX
 	MOVQ         a+24(FP), BX
 	MOVQ         b+32(FP), SI
-	MOVQ         p+56(FP), DI
-	VBROADCASTSD (DI), Y3
-	VBROADCASTSD 8(DI), Y4
-	VBROADCASTSD 16(DI), Y5
-	MOVQ         q+64(FP), DI
-	VBROADCASTSD (DI), Y6
-	VBROADCASTSD 8(DI), Y7
-	VBROADCASTSD 16(DI), Y8
+	MOVQ         leverA+40(FP), DI
+	MOVQ         p+72(FP), R8
+	VBROADCASTSD (R8), Y3
+	VBROADCASTSD 8(R8), Y4
+	VBROADCASTSD 16(R8), Y5
+	MOVQ         q+80(FP), R8
+	VBROADCASTSD (R8), Y6
+	VBROADCASTSD 8(R8), Y7
+	VBROADCASTSD 16(R8), Y8
 	VBROADCASTSD constant22<>+0(SB), Y13
-	VBROADCASTSD gain+72(FP), Y14
-	MOVQ         rows+40(FP), DI
-	CMPQ         DI, $0x00000001
+	VBROADCASTSD gain+88(FP), Y14
+	MOVQ         rows+56(FP), R8
+	CMPQ         R8, $0x00000001
 	JL           done58
 
 loop57:
-	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
 
 group59:
-	MOVQ   CX, R9
-	ADDQ   R8, R9
-	MOVQ   DX, R10
-	ADDQ   R8, R10
-	VMULPD (R9), Y14, Y0
-	VMULPD (R10), Y0, Y0
-	VMULPD 32(R9), Y14, Y1
-	VMULPD 32(R10), Y1, Y1
-	VMULPD 64(R9), Y14, Y2
-	VMULPD 64(R10), Y2, Y2
-	MOVQ   AX, R9
-	ADDQ   R8, R9
-	MOVQ   BX, R10
-	MOVQ   SI, R11
-	ADDQ   R8, R11
-	MOVQ   dim+48(FP), R12
-	CMPQ   R12, $0x00000001
+	MOVQ   CX, R10
+	ADDQ   R9, R10
+	MOVQ   DX, R11
+	ADDQ   R9, R11
+	VMULPD (R10), Y14, Y0
+	VMULPD (R11), Y0, Y0
+	VMULPD 32(R10), Y14, Y1
+	VMULPD 32(R11), Y1, Y1
+	VMULPD 64(R10), Y14, Y2
+	VMULPD 64(R11), Y2, Y2
+	MOVQ   AX, R10
+	ADDQ   R9, R10
+	MOVQ   DI, R11
+	MOVQ   leverB+48(FP), R12
+	ADDQ   R9, R12
+	MOVQ   BX, R13
+	MOVQ   SI, R14
+	ADDQ   R9, R14
+	MOVQ   dim+64(FP), R15
+	CMPQ   R15, $0x00000001
 	JL     done61
 
 loop60:
-	VBROADCASTSD (R10), Y10
-	VSUBPD       (R11), Y10, Y9
+	VBROADCASTSD (R13), Y10
+	VSUBPD       (R14), Y10, Y9
+	VBROADCASTSD (R11), Y15
+	VSUBPD       (R12), Y15, Y15
+	VXORPD       Y9, Y15, Y15
 	VANDPD       Y13, Y9, Y9
+	VXORPD       Y9, Y15, Y15
 	VMOVUPD      Y8, Y11
 	VFMADD213PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y9, Y11
 	VMOVUPD      Y5, Y12
 	VFMADD213PD  Y4, Y9, Y12
 	VFMADD213PD  Y3, Y9, Y12
-	VDIVPD       Y12, Y11, Y11
-	VMULPD       Y11, Y9, Y9
-	VFMADD213PD  (R9), Y0, Y9
-	VMOVUPD      Y9, (R9)
-	VSUBPD       32(R11), Y10, Y9
+	VDIVPD       Y12, Y11, Y9
+	VMULPD       Y15, Y9, Y9
+	VFMADD213PD  (R10), Y0, Y9
+	VMOVUPD      Y9, (R10)
+	VSUBPD       32(R14), Y10, Y9
+	VBROADCASTSD (R11), Y15
+	VSUBPD       32(R12), Y15, Y15
+	VXORPD       Y9, Y15, Y15
 	VANDPD       Y13, Y9, Y9
+	VXORPD       Y9, Y15, Y15
 	VMOVUPD      Y8, Y11
 	VFMADD213PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y9, Y11
 	VMOVUPD      Y5, Y12
 	VFMADD213PD  Y4, Y9, Y12
 	VFMADD213PD  Y3, Y9, Y12
-	VDIVPD       Y12, Y11, Y11
-	VMULPD       Y11, Y9, Y9
-	VFMADD213PD  32(R9), Y1, Y9
-	VMOVUPD      Y9, 32(R9)
-	VSUBPD       64(R11), Y10, Y9
+	VDIVPD       Y12, Y11, Y9
+	VMULPD       Y15, Y9, Y9
+	VFMADD213PD  32(R10), Y1, Y9
+	VMOVUPD      Y9, 32(R10)
+	VSUBPD       64(R14), Y10, Y9
+	VBROADCASTSD (R11), Y15
+	VSUBPD       64(R12), Y15, Y15
+	VXORPD       Y9, Y15, Y15
 	VANDPD       Y13, Y9, Y9
+	VXORPD       Y9, Y15, Y15
 	VMOVUPD      Y8, Y11
 	VFMADD213PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y9, Y11
 	VMOVUPD      Y5, Y12
 	VFMADD213PD  Y4, Y9, Y12
 	VFMADD213PD  Y3, Y9, Y12
-	VDIVPD       Y12, Y11, Y11
-	VMULPD       Y11, Y9, Y9
-	VFMADD213PD  64(R9), Y2, Y9
-	VMOVUPD      Y9, 64(R9)
-	ADDQ         $0x000000c0, R9
+	VDIVPD       Y12, Y11, Y9
+	VMULPD       Y15, Y9, Y9
+	VFMADD213PD  64(R10), Y2, Y9
+	VMOVUPD      Y9, 64(R10)
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x000000c0, R11
-	SUBQ         $0x00000001, R12
-	CMPQ         R12, $0x00000001
+	ADDQ         $0x000000c0, R12
+	ADDQ         $0x000000c0, R13
+	ADDQ         $0x000000c0, R14
+	SUBQ         $0x00000001, R15
+	CMPQ         R15, $0x00000001
 	JGE          loop60
 
 done61:
-	ADDQ $0x00000060, R8
-	CMPQ R8, $0x000000c0
+	ADDQ $0x00000060, R9
+	CMPQ R9, $0x000000c0
 	JL   group59
 	ADDQ $0x00000008, BX
+	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
-	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
+	SUBQ $0x00000001, R8
+	CMPQ R8, $0x00000001
 	JGE  loop57
 
 done58:
@@ -2847,177 +2879,209 @@ done109:
 	VZEROUPPER
 	RET
 
-// func stretchSquareAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+// func stretchSquareAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)
 // Requires: AVX, AVX512F
-TEXT ·stretchSquareAVX512(SB), NOSPLIT, $0-80
+TEXT ·stretchSquareAVX512(SB), NOSPLIT, $0-96
 	MOVQ         sums+0(FP), AX
 	MOVQ         weights+8(FP), CX
 	MOVQ         slopes+16(FP), DX
 	MOVQ         a+24(FP), BX
 	MOVQ         b+32(FP), SI
-	VBROADCASTSD gain+72(FP), Z14
-	MOVQ         rows+40(FP), DI
-	CMPQ         DI, $0x00000001
+	MOVQ         leverA+40(FP), DI
+	VBROADCASTSD gain+88(FP), Z14
+	MOVQ         rows+56(FP), R8
+	CMPQ         R8, $0x00000001
 	JL           done114
 
 loop113:
-	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
 
 group115:
-	MOVQ   CX, R9
-	ADDQ   R8, R9
-	MOVQ   DX, R10
-	ADDQ   R8, R10
-	VMULPD (R9), Z14, Z0
-	VMULPD (R10), Z0, Z0
-	VMULPD 64(R9), Z14, Z1
-	VMULPD 64(R10), Z1, Z1
-	VMULPD 128(R9), Z14, Z2
-	VMULPD 128(R10), Z2, Z2
-	MOVQ   AX, R9
-	ADDQ   R8, R9
-	MOVQ   BX, R10
-	MOVQ   SI, R11
-	ADDQ   R8, R11
-	MOVQ   dim+48(FP), R12
-	CMPQ   R12, $0x00000001
+	MOVQ   CX, R10
+	ADDQ   R9, R10
+	MOVQ   DX, R11
+	ADDQ   R9, R11
+	VMULPD (R10), Z14, Z0
+	VMULPD (R11), Z0, Z0
+	VMULPD 64(R10), Z14, Z1
+	VMULPD 64(R11), Z1, Z1
+	VMULPD 128(R10), Z14, Z2
+	VMULPD 128(R11), Z2, Z2
+	MOVQ   AX, R10
+	ADDQ   R9, R10
+	MOVQ   DI, R11
+	MOVQ   leverB+48(FP), R12
+	ADDQ   R9, R12
+	MOVQ   BX, R13
+	MOVQ   SI, R14
+	ADDQ   R9, R14
+	MOVQ   dim+64(FP), R15
+	CMPQ   R15, $0x00000001
 	JL     done117
 
 loop116:
-	VBROADCASTSD (R10), Z10
-	VSUBPD       (R11), Z10, Z9
-	VMULPD       Z9, Z9, Z9
-	VFMADD213PD  (R9), Z0, Z9
-	VMOVUPD      Z9, (R9)
-	VSUBPD       64(R11), Z10, Z9
-	VMULPD       Z9, Z9, Z9
-	VFMADD213PD  64(R9), Z1, Z9
-	VMOVUPD      Z9, 64(R9)
-	VSUBPD       128(R11), Z10, Z9
-	VMULPD       Z9, Z9, Z9
-	VFMADD213PD  128(R9), Z2, Z9
-	VMOVUPD      Z9, 128(R9)
-	ADDQ         $0x000000c0, R9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       (R14), Z10, Z9
+	VBROADCASTSD (R11), Z15
+	VSUBPD       (R12), Z15, Z15
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  (R10), Z0, Z9
+	VMOVUPD      Z9, (R10)
+	VSUBPD       64(R14), Z10, Z9
+	VBROADCASTSD (R11), Z15
+	VSUBPD       64(R12), Z15, Z15
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  64(R10), Z1, Z9
+	VMOVUPD      Z9, 64(R10)
+	VSUBPD       128(R14), Z10, Z9
+	VBROADCASTSD (R11), Z15
+	VSUBPD       128(R12), Z15, Z15
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  128(R10), Z2, Z9
+	VMOVUPD      Z9, 128(R10)
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x000000c0, R11
-	SUBQ         $0x00000001, R12
-	CMPQ         R12, $0x00000001
+	ADDQ         $0x000000c0, R12
+	ADDQ         $0x000000c0, R13
+	ADDQ         $0x000000c0, R14
+	SUBQ         $0x00000001, R15
+	CMPQ         R15, $0x00000001
 	JGE          loop116
 
 done117:
-	ADDQ $0x000000c0, R8
-	CMPQ R8, $0x000000c0
+	ADDQ $0x000000c0, R9
+	CMPQ R9, $0x000000c0
 	JL   group115
 	ADDQ $0x00000008, BX
+	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
-	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
+	SUBQ $0x00000001, R8
+	CMPQ R8, $0x00000001
 	JGE  loop113
 
 done114:
 	VZEROUPPER
 	RET
 
-// func stretchProductAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, rows int, dim int, p *float64, q *float64, gain float64)
+// func stretchProductAVX512(sums *float64, weights *float64, slopes *float64, a *float64, b *float64, leverA *float64, leverB *float64, rows int, dim int, p *float64, q *float64, gain float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·stretchProductAVX512(SB), NOSPLIT, $0-80
+TEXT ·stretchProductAVX512(SB), NOSPLIT, $0-96
 	MOVQ         sums+0(FP), AX
 	MOVQ         weights+8(FP), CX
 	MOVQ         slopes+16(FP), DX
 	MOVQ         a+24(FP), BX
 	MOVQ         b+32(FP), SI
-	MOVQ         p+56(FP), DI
-	VBROADCASTSD (DI), Z3
-	VBROADCASTSD 8(DI), Z4
-	VBROADCASTSD 16(DI), Z5
-	MOVQ         q+64(FP), DI
-	VBROADCASTSD (DI), Z6
-	VBROADCASTSD 8(DI), Z7
-	VBROADCASTSD 16(DI), Z8
+	MOVQ         leverA+40(FP), DI
+	MOVQ         p+72(FP), R8
+	VBROADCASTSD (R8), Z3
+	VBROADCASTSD 8(R8), Z4
+	VBROADCASTSD 16(R8), Z5
+	MOVQ         q+80(FP), R8
+	VBROADCASTSD (R8), Z6
+	VBROADCASTSD 8(R8), Z7
+	VBROADCASTSD 16(R8), Z8
 	VBROADCASTSD constant22<>+0(SB), Z13
-	VBROADCASTSD gain+72(FP), Z14
-	MOVQ         rows+40(FP), DI
-	CMPQ         DI, $0x00000001
+	VBROADCASTSD gain+88(FP), Z14
+	MOVQ         rows+56(FP), R8
+	CMPQ         R8, $0x00000001
 	JL           done119
 
 loop118:
-	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
 
 group120:
-	MOVQ   CX, R9
-	ADDQ   R8, R9
-	MOVQ   DX, R10
-	ADDQ   R8, R10
-	VMULPD (R9), Z14, Z0
-	VMULPD (R10), Z0, Z0
-	VMULPD 64(R9), Z14, Z1
-	VMULPD 64(R10), Z1, Z1
-	VMULPD 128(R9), Z14, Z2
-	VMULPD 128(R10), Z2, Z2
-	MOVQ   AX, R9
-	ADDQ   R8, R9
-	MOVQ   BX, R10
-	MOVQ   SI, R11
-	ADDQ   R8, R11
-	MOVQ   dim+48(FP), R12
-	CMPQ   R12, $0x00000001
+	MOVQ   CX, R10
+	ADDQ   R9, R10
+	MOVQ   DX, R11
+	ADDQ   R9, R11
+	VMULPD (R10), Z14, Z0
+	VMULPD (R11), Z0, Z0
+	VMULPD 64(R10), Z14, Z1
+	VMULPD 64(R11), Z1, Z1
+	VMULPD 128(R10), Z14, Z2
+	VMULPD 128(R11), Z2, Z2
+	MOVQ   AX, R10
+	ADDQ   R9, R10
+	MOVQ   DI, R11
+	MOVQ   leverB+48(FP), R12
+	ADDQ   R9, R12
+	MOVQ   BX, R13
+	MOVQ   SI, R14
+	ADDQ   R9, R14
+	MOVQ   dim+64(FP), R15
+	CMPQ   R15, $0x00000001
 	JL     done122
 
 loop121:
-	VBROADCASTSD (R10), Z10
-	VSUBPD       (R11), Z10, Z9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       (R14), Z10, Z9
+	VBROADCASTSD (R11), Z15
+	VSUBPD       (R12), Z15, Z15
+	VXORPD       Z9, Z15, Z15
 	VANDPD       Z13, Z9, Z9
+	VXORPD       Z9, Z15, Z15
 	VMOVUPD      Z8, Z11
 	VFMADD213PD  Z7, Z9, Z11
 	VFMADD213PD  Z6, Z9, Z11
 	VMOVUPD      Z5, Z12
 	VFMADD213PD  Z4, Z9, Z12
 	VFMADD213PD  Z3, Z9, Z12
-	VDIVPD       Z12, Z11, Z11
-	VMULPD       Z11, Z9, Z9
-	VFMADD213PD  (R9), Z0, Z9
-	VMOVUPD      Z9, (R9)
-	VSUBPD       64(R11), Z10, Z9
+	VDIVPD       Z12, Z11, Z9
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  (R10), Z0, Z9
+	VMOVUPD      Z9, (R10)
+	VSUBPD       64(R14), Z10, Z9
+	VBROADCASTSD (R11), Z15
+	VSUBPD       64(R12), Z15, Z15
+	VXORPD       Z9, Z15, Z15
 	VANDPD       Z13, Z9, Z9
+	VXORPD       Z9, Z15, Z15
 	VMOVUPD      Z8, Z11
 	VFMADD213PD  Z7, Z9, Z11
 	VFMADD213PD  Z6, Z9, Z11
 	VMOVUPD      Z5, Z12
 	VFMADD213PD  Z4, Z9, Z12
 	VFMADD213PD  Z3, Z9, Z12
-	VDIVPD       Z12, Z11, Z11
-	VMULPD       Z11, Z9, Z9
-	VFMADD213PD  64(R9), Z1, Z9
-	VMOVUPD      Z9, 64(R9)
-	VSUBPD       128(R11), Z10, Z9
+	VDIVPD       Z12, Z11, Z9
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  64(R10), Z1, Z9
+	VMOVUPD      Z9, 64(R10)
+	VSUBPD       128(R14), Z10, Z9
+	VBROADCASTSD (R11), Z15
+	VSUBPD       128(R12), Z15, Z15
+	VXORPD       Z9, Z15, Z15
 	VANDPD       Z13, Z9, Z9
+	VXORPD       Z9, Z15, Z15
 	VMOVUPD      Z8, Z11
 	VFMADD213PD  Z7, Z9, Z11
 	VFMADD213PD  Z6, Z9, Z11
 	VMOVUPD      Z5, Z12
 	VFMADD213PD  Z4, Z9, Z12
 	VFMADD213PD  Z3, Z9, Z12
-	VDIVPD       Z12, Z11, Z11
-	VMULPD       Z11, Z9, Z9
-	VFMADD213PD  128(R9), Z2, Z9
-	VMOVUPD      Z9, 128(R9)
-	ADDQ         $0x000000c0, R9
+	VDIVPD       Z12, Z11, Z9
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  128(R10), Z2, Z9
+	VMOVUPD      Z9, 128(R10)
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x000000c0, R11
-	SUBQ         $0x00000001, R12
-	CMPQ         R12, $0x00000001
+	ADDQ         $0x000000c0, R12
+	ADDQ         $0x000000c0, R13
+	ADDQ         $0x000000c0, R14
+	SUBQ         $0x00000001, R15
+	CMPQ         R15, $0x00000001
 	JGE          loop121
 
 done122:
-	ADDQ $0x000000c0, R8
-	CMPQ R8, $0x000000c0
+	ADDQ $0x000000c0, R9
+	CMPQ R9, $0x000000c0
 	JL   group120
 	ADDQ $0x00000008, BX
+	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
-	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
+	SUBQ $0x00000001, R8
+	CMPQ R8, $0x00000001
 	JGE  loop118
 
 done119:

@@ -113,11 +113,11 @@ func correlatePlain(dst, a, b []Row, shape *Shape, f form) {
 	}
 }
 
-func stretchesPlain(sums, weights, slopes, a, b []Row, shape *Shape) {
+func stretchesPlain(sums, weights, slopes, a, b, leverA, leverB []Row, shape *Shape) {
 	for i := range weights {
 		for k := range a {
 			for j := range Width {
-				sums[k][j] += weights[i][j] * slopes[i][j] * shape.Stretch(a[k][i]-b[k][j])
+				sums[k][j] += weights[i][j] * slopes[i][j] * shape.Pull(a[k][i]-b[k][j]) * (leverA[k][i] - leverB[k][j])
 			}
 		}
 	}

@@ -15,7 +15,7 @@ const (
 type Shape struct {
 	// The coefficients of p and of q = p − p′, from the constant up.
 	p, q [3]float64
-	// gain is the factor of h² in Stretch.
+	// gain is the factor of h in Pull.
 	gain            float64
 	form, slopeForm form
 }
@@ -35,14 +35,13 @@ func Matern(linear, square float64, asProduct bool) *Shape {
 // Gaussian returns exp(−r²).
 func Gaussian() *Shape { return &Shape{gain: 2, form: gaussian, slopeForm: gaussian} }
 
-// Stretch, times what Slope gives, is the correlation's derivative in the
-// logarithm of the range of an axis along which two points are h apart.
-func (s *Shape) Stretch(h float64) float64 {
+// Pull, times what Slope gives, is how fast the correlation falls with the
+// difference h of two points along an axis.
+func (s *Shape) Pull(h float64) float64 {
 	if s.form != product {
-		return s.gain * h * h
+		return s.gain * h
 	}
-	h = math.Abs(h)
-	return h * s.fall(h) / s.rise(h)
+	return math.Copysign(s.fall(math.Abs(h))/s.rise(math.Abs(h)), h)
 }
 
 func (s *Shape) rise(r float64) float64 { return s.p[0] + r*(s.p[1]+r*s.p[2]) }

@@ -108,7 +108,7 @@ func Correlate(dst, a, b []Row, shape *Shape) {
 }
 
 // Slope is like Correlate, but gives the factor that the correlation's derivatives
-// in the logarithms of all ranges share. Shape.Stretch gives the other factor.
+// along all axes share. Shape.Pull gives the other factor.
 func Slope(dst, a, b []Row, shape *Shape) {
 	if len(dst) > 0 {
 		_, _ = a[0][len(dst)-1], b[len(a)-1]
@@ -116,10 +116,11 @@ func Slope(dst, a, b []Row, shape *Shape) {
 	}
 }
 
-// Stretches adds Σᵢ weights[i][j]·slopes[i][j]·shape.Stretch(a[k][i]−b[k][j]) to sums[k][j].
-func Stretches(sums, weights, slopes, a, b []Row, shape *Shape) {
+// Stretches adds Σᵢ weights[i][j]·slopes[i][j]·shape.Pull(a[k][i]−b[k][j])·(leverA[k][i]−leverB[k][j])
+// to sums[k][j]. That is how fast a weighted sum of correlations falls as the points move by their levers.
+func Stretches(sums, weights, slopes, a, b, leverA, leverB []Row, shape *Shape) {
 	if len(weights) > 0 {
 		_, _ = a[0][len(weights)-1], b[len(a)-1]
-		stretches(sums[:len(a)], weights, slopes[:len(weights)], a, b, shape)
+		stretches(sums[:len(a)], weights, slopes[:len(weights)], a, b, leverA[:len(a)], leverB[:len(a)], shape)
 	}
 }

@@ -114,10 +114,10 @@ func shapeTrials() (trials []trial) {
 			}, trial{
 				"Stretches" + name, prepare,
 				func(m []Row) {
-					Stretches(operand(m, 0, dim), operand(m, 3, rows), operand(m, 4, rows), operand(m, 1, dim), operand(m, 2, dim), shape)
+					Stretches(operand(m, 0, dim), operand(m, 3, rows), operand(m, 4, rows), operand(m, 1, dim), operand(m, 2, dim), operand(m, 4, dim), operand(m, 3, dim), shape)
 				},
 				stretch, []uint64{
-					address(0), address(3), address(4), address(1), address(2), uint64(rows), uint64(dim), pAddress, qAddress, math.Float64bits(shape.gain),
+					address(0), address(3), address(4), address(1), address(2), address(4), address(3), uint64(rows), uint64(dim), pAddress, qAddress, math.Float64bits(shape.gain),
 				},
 			})
 		}

@@ -144,12 +144,12 @@ func (t target) decay(dst reg.Register) {
 	})
 }
 
-// stretches sums weight·slope·h·q(h)/p(h) for a product, and else weight·slope·gain·h².
+// stretches sums weight·slope·lever times sign(h)·q(|h|)/p(|h|) for a product, and else times gain·h.
 func (t target) stretches(name string, product bool) {
-	t.function(name, "sums, weights, slopes, a, b *float64, rows, dim int, p, q *float64, gain float64", func() {
-		sums, weights, slopes, a, b := load("sums"), load("weights"), load("slopes"), load("a"), load("b")
+	t.function(name, "sums, weights, slopes, a, b, leverA, leverB *float64, rows, dim int, p, q *float64, gain float64", func() {
+		sums, weights, slopes, a, b, leverA := load("sums"), load("weights"), load("slopes"), load("a"), load("b"), load("leverA")
 		weight, p, q := t.v[0:3], t.v[3:6], t.v[6:9]
-		h, coordinate, above, below, mask, gain := t.v[9], t.v[10], t.v[11], t.v[12], t.v[13], t.v[14]
+		h, coordinate, above, below, mask, gain, lever := t.v[9], t.v[10], t.v[11], t.v[12], t.v[13], t.v[14], t.v[15]
 		if product {
 			loadPolynomial("p", p)
 			loadPolynomial("q", q)
@@ -163,22 +163,26 @@ func (t target) stretches(name string, product bool) {
 					VMULPD(at(first, j*t.bytes), gain, w)
 					VMULPD(at(second, j*t.bytes), w, w)
 				}
-				total := sum(sums, offset)
+				total, from, to := sum(sums, offset), copyOf(leverA), load("leverB")
+				ADDQ(offset, to)
 				t.eachAxis(a, b, offset, h, coordinate, func(j int) {
+					VBROADCASTSD(at(from, 0), lever)
+					VSUBPD(at(to, j*t.bytes), lever, lever)
 					if product {
+						// h and its size differ in the sign alone.
+						VXORPD(h, lever, lever)
 						VANDPD(mask, h, h)
+						VXORPD(h, lever, lever)
 						polynomial(q, h, above)
 						polynomial(p, h, below)
-						VDIVPD(below, above, above)
-						VMULPD(above, h, h)
-					} else {
-						VMULPD(h, h, h)
+						VDIVPD(below, above, h)
 					}
+					VMULPD(lever, h, h)
 					VFMADD213PD(at(total, j*t.bytes), weight[j], h)
 					VMOVUPD(h, at(total, j*t.bytes))
-				}, total)
+				}, total, from, to)
 			})
-			advance(8, a)
+			advance(8, a, leverA)
 			advance(rowBytes, weights, slopes)
 		})
 	})

@@ -1,0 +1,103 @@
+package kriging
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/sonde/internal/parallel"
+)
+
+// calibrate scales a model's variances to the errors that it makes.
+func (f *fitter) calibrate(m *Model, leader *candidate) {
+	f.meter.stage(1)
+	n, estimated := len(m.sites.y), f.estimated(leader.form)
+	if n < len(leader.terms)+3 {
+		m.calibration = allowance(n-len(leader.terms), 0)
+		return
+	}
+	var ratios []float64
+	if n < 15*estimated && n <= 1200 {
+		ratios, m.heldOut = f.holdOut(leader)
+		estimated = 0
+	} else {
+		for i, b := range m.leaveOneOut(f.ctx) {
+			ratios = append(ratios, m.frame.Warp.ratio(m.sites.y[i], b.noisy(m.sites.noise[i])))
+		}
+	}
+	m.calibration = inflation(ratios) * allowance(n-len(leader.terms), estimated)
+}
+
+// estimated counts the parameters that a search moves.
+func (f *fitter) estimated(shape form) (count int) {
+	low, high := f.bounds(shape)
+	for i := range low {
+		if low[i] < high[i] {
+			count++
+		}
+	}
+	return count
+}
+
+// ratio returns the error of a belief in a warped value over its deviation, both on the output's scale.
+func (w warp) ratio(value float64, b belief) float64 {
+	y, _ := w.inverse(value)
+	predicted, _ := w.inverse(b.mean)
+	variance := b.share * b.amplitude
+	return math.Abs(y-predicted) / max(w.gain(b.mean, variance)*math.Sqrt(variance), 1e-150)
+}
+
+// holdOut predicts each site from the others, with parameters that were
+// estimated without its fold. It returns each error over its deviation, and the mean squared error.
+func (f *fitter) holdOut(leader *candidate) (ratios []float64, squaredError float64) {
+	s := f.seenBy(leader.form)
+	n, folds := len(s.y), min(len(s.y), 10)
+	if n > 150 {
+		folds = 4
+	}
+	order, ratios, squares := shuffled(n), make([]float64, n), make([]float64, n)
+	parallel.For(folds, func(fold int) {
+		lo, hi := fold*n/folds, (fold+1)*n/folds
+		kept := s.subset(slices.Concat(order[:lo], order[hi:]))
+		refitted, _ := f.search(job{form: leader.form, start: leader.theta}, kept)
+		o := newObjective(f.ctx, leader.form, s, f.Estimator, f.profiled())
+		if o.warp = refitted.warp; math.IsInf(o.evaluate(refitted.theta, nil), 1) {
+			return
+		}
+		misses, variances := o.system.leaveOneOut(o.inverted())
+		for _, i := range order[lo:hi] {
+			b := belief{o.system.y[i] - misses[i], variances[i], refitted.variance}
+			predicted, _ := o.warp.inverse(b.mean)
+			ratios[i], squares[i] = o.warp.ratio(o.system.y[i], b), (predicted-s.y[i])*(predicted-s.y[i])
+		}
+	})
+	return ratios, stat.Mean(squares, nil)
+}
+
+// inflation returns the factor in the variances that the ratios of errors to
+// deviations call for. Errors often have heavier tails than the normal law, so it
+// follows the largest ratios, and not their mean square.
+func inflation(ratios []float64) float64 {
+	slices.Sort(ratios)
+	n := float64(len(ratios))
+	// The mean of the ratios between two levels, over that of a normal law's.
+	var sum, normal float64
+	for i, ratio := range ratios {
+		level := (float64(i) + 0.6) / (n + 0.2)
+		if level >= min(0.9, 1-9/n) && level <= 0.985 {
+			sum, normal = sum+ratio, normal+distuv.UnitNormal.Quantile((1+level)/2)
+		}
+	}
+	return min(max(sum*sum/(normal*normal), 0.1), 1e12)
+}
+
+// allowance widens variances for the doubt in their own scale, as Student's law
+// does, and for parameters that were fitted to the runs that gave that scale. The
+// constant factor is for the choice among forms, which no fold repeats.
+func allowance(freedom, estimated int) float64 {
+	nu := float64(max(freedom, 2))
+	ratio := distuv.StudentsT{Sigma: 1, Nu: max(2, nu/2)}.Quantile(0.975) / distuv.UnitNormal.Quantile(0.975)
+	return 1.15 * ratio * ratio * (1 + 3*float64(estimated)/nu)
+}

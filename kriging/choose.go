@@ -1,0 +1,314 @@
+package kriging
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"example.com/sonde/internal/parallel"
+)
+
+// mostForChoice bounds the sites on which all forms are compared. The best few
+// then go on to twice as many sites, and so on.
+const mostForChoice = 400
+
+// A contest compares forms on some sites.
+type contest struct {
+	*fitter
+	sites sample
+	// ranked holds the best candidate of each form that was tried, best first.
+	ranked []*candidate
+}
+
+// choose returns the processes of the model, the leader first.
+func (f *fitter) choose() []*candidate {
+	n := len(f.quiet.y)
+	sizes := []int{n}
+	for sizes[0] > mostForChoice && (sizes[0] > 600 || !f.single()) {
+		sizes = slices.Insert(sizes, 0, sizes[0]/2)
+	}
+	var c *contest
+	for rung, size := range sizes {
+		// Each rung takes some five times as long as the one before.
+		f.meter.stage(0.75 * math.Pow(0.2, float64(len(sizes)-1-rung)))
+		next := &contest{fitter: f, sites: f.sample}
+		if size < n {
+			next.sites = f.subset(shuffled(n)[:size])
+		}
+		if c == nil {
+			next.open()
+		} else {
+			next.succeed(c)
+		}
+		if c = next; len(c.ranked) == 0 {
+			return nil
+		}
+	}
+	return c.blend()
+}
+
+// single reports whether the options leave one form.
+func (f *fitter) single() bool {
+	return len(f.Kernels) == 1 && len(f.Trends) == 1 && len(f.noises) == 1
+}
+
+func (c *contest) size() int { return len(c.sites.quiet.y) }
+
+// open starts from the plainest form, and changes one part of the best at a time.
+func (c *contest) open() {
+	kernels, trends := c.Kernels, c.Trends
+	if len(kernels) == 0 {
+		kernels = []Kernel{Matern52, Gaussian, Matern52Product, Matern32}
+	}
+	if len(trends) == 0 {
+		trends = []Trend{Constant, Linear, Quadratic}
+	}
+	var jobs []job
+	starts := cmp.Or(c.Starts, 2)
+	if c.Warm != nil {
+		starts = 1
+	}
+	for _, noisy := range c.noises {
+		for _, start := range c.coldStarts(starts) {
+			shape := form{kernel: kernels[0], trend: slices.Min(trends), noisy: noisy, bent: c.Bend}
+			jobs = append(jobs, job{form: shape, start: start, near: c.Warm != nil})
+		}
+		starts = cmp.Or(c.Starts, 1)
+	}
+	if c.run(jobs); c.single() || len(c.ranked) == 0 || c.flat() {
+		return
+	}
+	few := 3
+	if c.size() > 200 {
+		few = 2
+	}
+	flexible := !c.Plain && c.Ranges == nil && c.size() >= 10
+	warps := flexible && c.spanWarp()
+	if warps {
+		c.vary(1, func(f *form) { f.warped = true })
+	}
+	c.tryKernels(kernels)
+	if len(c.Kernels) == 0 {
+		if c.contends(Matern32) || c.contends(Matern52Product) {
+			c.tryKernels([]Kernel{Matern32Product})
+		}
+		if best := c.ranked[0].kernel; best == Matern32 || best == Matern32Product {
+			c.tryKernels([]Kernel{Matern12, Matern12Product})
+		}
+	}
+	if flexible && c.size() >= 10*c.dim() {
+		c.vary(few, func(f *form) { f.bent = true })
+	}
+	if warps {
+		c.vary(few, func(f *form) { f.warped = !f.warped })
+	}
+	for _, trend := range trends {
+		if size := trend.size(c.dim()); c.size() > 3*size+2 && (size <= 70 || len(c.Trends) > 0) {
+			c.vary(few-1, func(f *form) { f.trend = trend })
+		}
+	}
+	c.toggleNoise(few - 1)
+}
+
+// succeed refits the best forms of a contest on fewer sites.
+func (c *contest) succeed(earlier *contest) {
+	count := 1
+	if c.size() <= 1200 {
+		count = 3
+	} else if c.size() <= 2500 {
+		count = 2
+	}
+	var jobs []job
+	for _, old := range leaders(earlier.ranked, count) {
+		jobs = append(jobs, job{form: old.form, start: old.theta, near: true})
+	}
+	if c.run(jobs); count > 1 {
+		c.toggleNoise(1)
+	}
+}
+
+// leaders returns the best candidate of each of the best few kernels.
+func leaders(ranked []*candidate, count int) (best []*candidate) {
+	for _, next := range ranked {
+		if len(best) < count && !slices.ContainsFunc(best, func(l *candidate) bool { return l.kernel == next.kernel }) {
+			best = append(best, next)
+		}
+	}
+	return best
+}
+
+// contends reports whether a kernel is one of the two best.
+func (c *contest) contends(kernel Kernel) bool {
+	return slices.ContainsFunc(leaders(c.ranked, 2), func(l *candidate) bool { return l.kernel == kernel })
+}
+
+func (f form) same(other form) bool {
+	return f.kernel == other.kernel && f.trend == other.trend && f.noisy == other.noisy && f.bent == other.bent && f.warped == other.warped
+}
+
+func (c *contest) tried(shape form) bool {
+	return slices.ContainsFunc(c.ranked, func(old *candidate) bool { return old.same(shape) })
+}
+
+func (c *contest) tryKernels(kernels []Kernel) {
+	var jobs []job
+	best := c.ranked[0]
+	for _, kernel := range kernels {
+		j := job{form: best.form, start: slices.Clone(best.theta)}
+		if j.kernel = kernel; c.tried(j.form) || c.dim() == 1 && kernel > Gaussian && len(c.Kernels) == 0 {
+			continue
+		}
+		if kernel == Gaussian {
+			// The other kernels are smooth only at long ranges, where this one is singular.
+			for k, logRange := range j.start[:c.dim()] {
+				j.start[k] = logRange - 0.3 - 0.8*min(max(logRange-usualLogRange(c.dim()), 0), 3)
+			}
+		}
+		jobs = append(jobs, j)
+	}
+	c.run(jobs)
+}
+
+// vary tries a change to each of the best few candidates.
+func (c *contest) vary(count int, change func(*form)) {
+	var jobs []job
+	for _, old := range leaders(c.ranked, count) {
+		j := job{form: old.form, start: slices.Clone(old.theta), near: true}
+		if change(&j.form); c.tried(j.form) {
+			continue
+		}
+		if j.noisy && !old.noisy {
+			// Start from a noise of the size of the errors that the candidate makes.
+			j.start[c.dim()+logNugget] = math.Log(0.1 * old.squaredError / old.variance)
+		}
+		jobs = append(jobs, j)
+	}
+	c.run(jobs)
+}
+
+func (c *contest) toggleNoise(count int) {
+	if len(c.noises) > 1 {
+		c.vary(count, func(f *form) { f.noisy = !f.noisy })
+	}
+}
+
+// run does jobs and ranks their results among the others.
+func (c *contest) run(jobs []job) {
+	results := make([]*candidate, len(jobs))
+	do := func(i int) {
+		result, o := c.search(jobs[i], c.sites.seenBy(jobs[i].form))
+		if result.value < math.Inf(1) {
+			if results[i] = result; !c.single() {
+				c.rate(result, o)
+			}
+		}
+	}
+	if c.size() <= 1200 {
+		parallel.For(len(jobs), do)
+	} else {
+		// Each job uses every core, and much memory.
+		for i := range jobs {
+			do(i)
+		}
+	}
+	for _, result := range results {
+		if result == nil {
+			continue
+		}
+		if i := slices.IndexFunc(c.ranked, func(old *candidate) bool { return old.same(result.form) }); i < 0 {
+			c.ranked = append(c.ranked, result)
+		} else if result.value < c.ranked[i].value {
+			c.ranked[i] = result
+		}
+	}
+	slices.SortStableFunc(c.ranked, byScore)
+}
+
+// rate scores a candidate by its estimator and by its leave-one-out error in
+// the output's own units, with a price on each part beyond the plainest.
+func (c *contest) rate(result *candidate, o *objective) {
+	n := float64(c.size())
+	misses, _ := o.system.leaveOneOut(o.inverted())
+	for i, miss := range misses {
+		predicted, _ := o.warp.inverse(o.system.y[i] - miss)
+		result.squaredError += (predicted - o.sites.y[i]) * (predicted - o.sites.y[i]) / n
+	}
+	result.squaredError = max(result.squaredError, 1e-26)
+	result.score = 0.4*result.value + 0.6*n/2*math.Log(result.squaredError) + c.price(result.form)
+}
+
+// price is what a form must gain on the plainest, in log-likelihood.
+func (c *contest) price(shape form) float64 {
+	price := len(shape.terms)
+	if shape.kernel == Gaussian {
+		// It errs most in the corners, where there are no runs to show it.
+		price += 7
+	}
+	if shape.warped {
+		price += 2
+	}
+	if shape.bent {
+		price += c.dim()
+	}
+	if shape.noisy {
+		// A simulator that repeats an output exactly is seldom noisy.
+		price += 3 + min(5*(len(c.runs.Y)-len(c.quiet.y)), 10)
+	}
+	return float64(price)
+}
+
+// blend shares the mean among the best candidates. They must have the leader's
+// warp, and pass through the runs if it does.
+func (c *contest) blend() []*candidate {
+	leader := c.ranked[0]
+	if c.Plain || c.alone || c.size() > 1200 {
+		return c.ranked[:1]
+	}
+	// No kernel is the truth, so differences of score mean less than they would.
+	temperature := 3 + float64(c.size())/9
+	alike := slices.DeleteFunc(slices.Clone(c.ranked), func(old *candidate) bool {
+		return old.noisy != leader.noisy || old.score > leader.score+2*temperature
+	})
+	rivals := &contest{fitter: c.fitter, sites: c.sites}
+	var jobs []job
+	for _, old := range leaders(alike, 4)[1:] {
+		if !old.warped && !leader.warped {
+			rivals.ranked = append(rivals.ranked, old)
+			continue
+		}
+		j := job{form: old.form, start: slices.Clone(old.theta), near: true, heldWarp: true}
+		j.warped, j.start[c.dim()+warpAngle] = leader.warped, leader.theta[c.dim()+warpAngle]
+		jobs = append(jobs, j)
+	}
+	rivals.run(jobs)
+	members, total := []*candidate{leader}, 1.0
+	for _, rival := range rivals.ranked {
+		if rival.weight = min(1, math.Exp((leader.score-rival.score)/temperature)); rival.weight > 0.1 {
+			members, total = append(members, rival), total+rival.weight
+		}
+	}
+	for _, member := range members {
+		member.weight /= total
+	}
+	return members
+}
+
+// spanWarp prepares for warps, and reports whether the runs allow any.
+func (f *fitter) spanWarp() bool {
+	if !f.profiled() || f.quiet.conflict || f.noisy.differences > 0 || slices.Contains(f.Trends, Known) {
+		return false
+	}
+	y := slices.Sorted(slices.Values(f.quiet.y))
+	n := len(y)
+	span := y[n-1] - y[0]
+	f.span = warp{Middle: y[0] + span/2, Half: span / 2}
+	// The likelihood has no bound as the pole nears a run, so it stays as far away as the outermost outputs are apart.
+	angle := func(second, third float64) float64 {
+		if second < 1e-12*span {
+			return 1
+		}
+		return math.Log1p(span/max(0.3*third, 1e-5*span)) / 2
+	}
+	f.angles = [2]float64{-angle(y[n-1]-y[n-2], y[n-1]-y[n-3]), angle(y[1]-y[0], y[2]-y[0])}
+	return span > 0
+}
