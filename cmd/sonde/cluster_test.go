@@ -122,8 +122,10 @@ func testSlurmWorker(t *testing.T) {
 }
 
 func TestWorkerKills(t *testing.T) {
-	b := newWorkerBench(t, "budget = 1000000\nparallel = 3", "[ $((run % 20)) != 0 ] || sleep 0.02")
-	b.killOften()
+	// The second worker is mostly quick enough to be sent batches.
+	for _, period := range []string{"3", "200"} {
+		newWorkerBench(t, "budget = 1000000\nparallel = 3", "[ $((run % "+period+")) != 0 ] || sleep 0.05").killOften()
+	}
 }
 
 func TestUMBridgeClient(t *testing.T) {

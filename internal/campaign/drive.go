@@ -226,13 +226,22 @@ func (d *driver) fill(ctx context.Context) error {
 			return err
 		}
 	}
-	starting := d.queue[:min(free, len(d.queue))]
+	// Very quick workers take runs ahead of their slots, so as not to wait for the driver after each.
+	workers, _ := d.runner.(*runner.Workers)
+	room := 0
+	if workers != nil {
+		room = workers.Room()
+	}
+	starting := d.queue[:min(free+room, len(d.queue))]
 	d.queue, d.active = d.queue[len(starting):], append(d.active, starting...)
 	jobs := make([]runner.Job, len(starting))
 	for i, record := range starting {
 		jobs[i] = d.file.Simulator.Job(jobKey(record), studyfile.Placeholders(record.Inputs, record.ID, record.Seed))
 	}
-	return d.runner.Submit(ctx, jobs)
+	if len(jobs) > free {
+		workers.Queue(jobs[free:])
+	}
+	return d.runner.Submit(ctx, jobs[:min(free, len(jobs))])
 }
 
 // ask has the goal choose n runs. Independent draws owe nothing to earlier

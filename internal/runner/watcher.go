@@ -24,7 +24,7 @@ func (b bell) ring() {
 // Wake implements Runner.
 func (b bell) Wake() <-chan struct{} { return b }
 
-// watcher is Poll, Wake and Cancel for a runner that gives each job a goroutine.
+// watcher is Poll, Wake and Cancel for a runner whose goroutines follow its jobs.
 type watcher struct {
 	bell
 	watched map[string]*watch
@@ -34,6 +34,7 @@ type watcher struct {
 
 // watch follows one running job. Its report and err are set when done closes.
 type watch struct {
+	ctx    context.Context
 	cancel context.CancelFunc
 	done   chan struct{}
 	report Report
@@ -46,15 +47,20 @@ func newWatcher(adopt func(key string) (Report, error)) watcher {
 
 // follow takes a job as Running until supervise returns. Cancel ends the context.
 func (w *watcher) follow(key string, supervise func(context.Context) (Report, error)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	job := &watch{cancel: cancel, done: make(chan struct{})}
-	w.watched[key] = job
+	job := w.expect(key)
 	go func() {
-		defer cancel()
-		job.report, job.err = supervise(ctx)
+		job.report, job.err = supervise(job.ctx)
 		close(job.done)
 		w.ring()
 	}()
+}
+
+// expect takes a job as Running until the caller closes its watch.
+func (w *watcher) expect(key string) *watch {
+	job := &watch{done: make(chan struct{})}
+	job.ctx, job.cancel = context.WithCancel(context.Background())
+	w.watched[key] = job
+	return job
 }
 
 // Poll implements Runner.

@@ -32,9 +32,12 @@ type Workers struct {
 	// silentSince is when the first job was sent, until any has ended.
 	silentSince time.Time
 
-	mutex  sync.Mutex
-	idle   []*worker
-	closed bool
+	mutex   sync.Mutex
+	idle    []*worker
+	backlog []task
+	// quick says that a worker has lately been fast enough for batches, and wary that a batch has gone wrong.
+	quick, wary bool
+	closed      bool
 	// started is the number of the last worker.
 	started int
 	// own has the folders of the workers that this runner started.
@@ -49,58 +52,82 @@ func NewWorkers(root string, config WorkerConfig) (*Workers, error) {
 	return w, err
 }
 
+// task is a job with its watch.
+type task struct {
+	Job
+	*watch
+}
+
 // Submit implements Runner.
 func (w *Workers) Submit(_ context.Context, jobs []Job) error {
 	for _, job := range jobs {
-		w.follow(job.Key, func(ctx context.Context) (Report, error) { return w.serve(ctx, job) })
+		go w.work(w.take(), []task{{job, w.expect(job.Key)}})
 	}
 	return nil
 }
 
-func (w *Workers) serve(ctx context.Context, job Job) (Report, error) {
-	process := w.take()
-	for {
+// work gives a worker, which may be nil, some tasks and then those of the backlog.
+func (w *Workers) work(process *worker, tasks []task) {
+	for len(tasks) > 0 {
+		done := tasks
+		if len(tasks) == 1 {
+			process, tasks[0].report, tasks[0].err = w.serve(tasks[0].ctx, process, tasks[0].Job)
+		} else {
+			process, done = w.hurry(process, tasks)
+		}
+		// The worker is idle before the driver hears of it, or its next job would start another.
+		tasks = w.next(process)
+		for _, t := range done {
+			close(t.done)
+		}
+		w.ring()
+	}
+}
+
+// serve has a worker make one run. It returns the worker that is left, or nil.
+func (w *Workers) serve(ctx context.Context, process *worker, job Job) (_ *worker, report Report, err error) {
+	for ctx.Err() == nil {
 		fresh, limit := process == nil, w.Timeout
 		if fresh {
-			var err error
 			if process, err = w.spawn(); err != nil {
-				return Report{}, err
+				return nil, Report{}, err
 			}
 			if limit > 0 {
 				limit += w.Startup
 			}
 		}
-		reply, late, err := process.exchange(ctx, job, limit)
-		if reply != nil && replyFault(reply, job.Run) == "" {
-			if !late {
-				w.release(process)
+		replies, late, err := process.exchange(ctx, []task{{Job: job}}, limit)
+		if len(replies) > 0 && replyFault(replies[0], job.Run) == "" {
+			if late {
+				process = nil
 			}
-			return Report{State: Ended, Reply: reply}, nil
+			return process, Report{State: Ended, Reply: replies[0]}, nil
 		}
 		process.end()
 		var end outcome
 		switch {
 		case err != nil:
-			return Report{}, err
 		case ctx.Err() != nil:
 			end = interrupted
-		case reply != nil:
-			end = failed(replyFault(reply, job.Run))
 		case late && fresh && w.Startup == 0:
 			end = timedOut(limit) + ", the worker's start included (startup allows time for that)"
 		case late:
 			end = timedOut(limit)
+		case len(replies) > 0:
+			end = failed(replyFault(replies[0], job.Run))
 		case !fresh:
 			// A worker may die of its earlier runs. Only a fresh one shows that this run is at fault.
 			process = nil
 			continue
 		default:
-			if end, err = process.death(ctx); err != nil {
-				return Report{}, err
-			}
+			end, err = process.death(ctx)
 		}
-		return w.conclude(job, process.folder, end)
+		if err == nil {
+			report, err = w.conclude(job, process.folder, end)
+		}
+		return nil, report, err
 	}
+	return process, Report{State: Lost}, nil
 }
 
 // conclude gives a job that got no reply a folder, with the last that its worker printed.
@@ -124,16 +151,6 @@ func (w *Workers) take() (process *worker) {
 		process, w.idle = w.idle[last], w.idle[:last]
 	}
 	return process
-}
-
-func (w *Workers) release(process *worker) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if w.closed {
-		process.dismiss()
-	} else {
-		w.idle = append(w.idle, process)
-	}
 }
 
 // Poll implements Runner.

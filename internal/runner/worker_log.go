@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,16 +22,18 @@ type loggedJob struct {
 	worker jobFolder
 	// reply is nil if the log has none.
 	reply []byte
-	// orphan is set if the worker is still at the job. It started when the job did.
+	// orphan is set if the worker has yet to answer. It started when the job was sent.
 	orphan *owner
-	first  bool
+	// index is the job's place in the log. batched says that the worker has yet to answer others too.
+	index   int
+	batched bool
 }
 
 func (j loggedJob) report() Report {
-	if j.reply == nil {
+	if j.reply == nil || replyFault(j.reply, j.Run) != "" {
 		return Report{State: Lost}
 	}
-	return Report{State: Ended, Failure: replyFault(j.reply, j.Run), Reply: j.reply}
+	return Report{State: Ended, Reply: j.reply}
 }
 
 // readLogs finds the jobs of earlier drivers' workers, and ends the workers that linger without one.
@@ -56,7 +59,10 @@ func (w *Workers) readLogs() error {
 			}
 		}
 		for _, job := range jobs {
-			w.earlier[job.Key] = job
+			// A job that one worker did not answer may have gone to another.
+			if other := w.earlier[job.Key]; other.orphan == nil && other.report().State == Lost {
+				w.earlier[job.Key] = job
+			}
 		}
 	}
 }
@@ -67,28 +73,33 @@ func (w *Workers) owns(folder jobFolder) bool {
 	return w.own[folder]
 }
 
-// reclaim marks the job that a live worker has not answered, or else ends the worker.
+// reclaim marks the jobs that a live worker has not answered, or else ends the worker.
 func (w *Workers) reclaim(folder jobFolder, jobs []loggedJob) error {
 	owner, err := w.ownerOf(folder)
 	if err != nil {
 		return err
 	}
-	if len(jobs) == 0 || jobs[len(jobs)-1].reply != nil {
+	first := slices.IndexFunc(jobs, func(job loggedJob) bool { return job.reply == nil })
+	if first < 0 {
 		endTree(owner.pid, folder.path(lockFile))
 		return nil
 	}
 	info, err := os.Stat(folder.path(journalFile))
-	if err == nil {
-		owner.started, jobs[len(jobs)-1].orphan = info.ModTime(), &owner
+	if err != nil {
+		return err
 	}
-	return err
+	owner.started = info.ModTime()
+	for i := first; i < len(jobs); i++ {
+		jobs[i].orphan, jobs[i].batched = &owner, len(jobs)-first > 1
+	}
+	return nil
 }
 
 func readLog(folder jobFolder) (jobs []loggedJob, err error) {
 	err = eachLine(folder.path(journalFile), func(line []byte) {
 		key, number, _ := strings.Cut(string(line), " ")
 		run, _ := strconv.Atoi(number)
-		jobs = append(jobs, loggedJob{Job: Job{Key: key, Run: run}, worker: folder, first: len(jobs) == 0})
+		jobs = append(jobs, loggedJob{Job: Job{Key: key, Run: run}, worker: folder, index: len(jobs)})
 	})
 	answered := 0
 	return jobs, errors.Join(err, eachLine(folder.path(StdoutFile), func(line []byte) {
@@ -108,9 +119,7 @@ func eachLine(path string, visit func(line []byte)) error {
 		return err
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, maxLineBytes)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
+	lines := wholeLines(file)
 	for lines.Scan() {
 		visit(lines.Bytes())
 	}
@@ -120,15 +129,16 @@ func eachLine(path string, visit func(line []byte)) error {
 	return lines.Err()
 }
 
-// await follows the job of an earlier driver's worker, and then ends that worker.
+// await follows the job of an earlier driver's worker. It ends that worker, unless it has more to answer.
 func (w *Workers) await(ctx context.Context, job loggedJob) (Report, error) {
 	limit := w.Timeout
-	if job.first && limit > 0 {
+	if job.batched {
+		limit = batchTime
+	} else if job.index == 0 && limit > 0 {
 		limit += w.Startup
 	}
 	limited, release := within(ctx, job.orphan.started, limit)
 	defer release()
-	defer endTree(job.orphan.pid, job.worker.path(lockFile))
 	for {
 		start := time.Now()
 		alive, err := job.worker.alive()
@@ -136,15 +146,19 @@ func (w *Workers) await(ctx context.Context, job loggedJob) (Report, error) {
 			return Report{}, err
 		}
 		jobs, err := readLog(job.worker)
-		if err != nil || len(jobs) == 0 {
+		if err != nil || len(jobs) <= job.index {
 			return Report{State: Lost}, err
 		}
-		if last := jobs[len(jobs)-1]; last.reply != nil || !alive {
-			return last.report(), nil
+		answered, late := jobs[job.index].reply != nil, limited.Err() != nil
+		if alive && (jobs[len(jobs)-1].reply != nil || late && !answered) {
+			endTree(job.orphan.pid, job.worker.path(lockFile))
 		}
-		if ctx.Err() != nil {
+		switch {
+		case answered || !alive:
+			return jobs[job.index].report(), nil
+		case late && (ctx.Err() != nil || job.batched):
 			return w.conclude(job.Job, job.worker, interrupted)
-		} else if limited.Err() != nil {
+		case late:
 			return w.conclude(job.Job, job.worker, timedOut(limit))
 		}
 		// A long log is read less often.

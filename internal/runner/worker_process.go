@@ -29,7 +29,7 @@ const (
 	workerScript = "{\n" + runSteps + "\nprintf '\\n" + lastWords + "\\n'\n} | (trap '' PIPE; exec tee " + StdoutFile + " 2>/dev/null)"
 )
 
-// worker is one process, with one job at a time.
+// worker is one long-lived process.
 type worker struct {
 	folder jobFolder
 	pid    int
@@ -37,6 +37,8 @@ type worker struct {
 	journal, input, output *os.File
 	lines                  *bufio.Scanner
 	exited                 chan struct{}
+	// quickRuns counts the runs that took less than quickRun. Each slower one halves it.
+	quickRuns int
 }
 
 func (w *Workers) spawn() (*worker, error) {
@@ -58,8 +60,7 @@ func (w *Workers) spawn() (*worker, error) {
 		return nil, err
 	}
 	defer stdout.Close()
-	p.input, p.output, p.lines = input, output, bufio.NewScanner(output)
-	p.lines.Buffer(nil, maxLineBytes)
+	p.input, p.output, p.lines = input, output, wholeLines(output)
 
 	shell := w.command(workerScript, w.Launch)
 	shell.Stdin, shell.Stdout = stdin, stdout
@@ -91,27 +92,39 @@ func (w *Workers) newFolder() (jobFolder, error) {
 	}
 }
 
-// exchange sends a job and returns the reply, or nil if the worker ended first.
+// exchange sends some jobs at once and returns their replies, which are too few if the worker ended first.
 // late says that the limit or ctx ran out, which ends the worker.
-func (p *worker) exchange(ctx context.Context, job Job, limit time.Duration) (reply []byte, late bool, err error) {
-	if _, err := fmt.Fprintln(p.journal, job.Key, job.Run); err != nil {
+func (p *worker) exchange(ctx context.Context, tasks []task, limit time.Duration) (replies [][]byte, late bool, err error) {
+	var keys, requests []byte
+	for _, t := range tasks {
+		keys, requests = fmt.Appendln(keys, t.Key, t.Run), append(requests, t.Request...)
+	}
+	if _, err := p.journal.Write(keys); err != nil {
 		return nil, false, err
 	}
-	limited, release := within(ctx, time.Now(), limit)
+	start := time.Now()
+	limited, release := within(ctx, start, limit)
 	defer release()
 	late = guard(limited, func() {
-		_, _ = p.input.Write(job.Request) // A worker that has ended gives no reply.
-		for p.lines.Scan() && string(p.lines.Bytes()) != lastWords {
+		_, _ = p.input.Write(requests) // A worker that has ended gives no reply.
+		for len(replies) < len(tasks) && p.lines.Scan() && string(p.lines.Bytes()) != lastWords {
 			if isReply(p.lines.Bytes()) {
-				reply = bytes.Clone(p.lines.Bytes())
-				return
+				replies = append(replies, bytes.Clone(p.lines.Bytes()))
 			}
 		}
 	}, p.end)
-	if late && reply != nil && !bytes.HasSuffix(bytes.TrimSpace(reply), []byte("}")) {
-		reply = nil
+	if p.quickRuns += len(tasks); time.Since(start) > quickRun*time.Duration(len(tasks)) {
+		p.quickRuns = (p.quickRuns - len(tasks)) / 2
 	}
-	return reply, late, nil
+	return replies, late, nil
+}
+
+// wholeLines splits a worker's output. A last line that lacks its end may have been cut short, and is dropped.
+func wholeLines(file *os.File) *bufio.Scanner {
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, maxLineBytes)
+	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
+	return lines
 }
 
 // isReply tells a reply from whatever else a simulator prints.

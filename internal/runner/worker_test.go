@@ -82,6 +82,33 @@ func TestWorkers(t *testing.T) {
 				r.expect(fmt.Sprint(key), Ended, failure)
 			}
 		},
+		"quick runs go in batches, and a fault in one spoils no other run": func(t *testing.T) {
+			for fault, failure := range map[string]string{":": "", "exit 9": "exit code 9", "reply 0": "does not name run 30", "sleep 100": "timeout"} {
+				r := workerRig(t, `while read -r run _; do [ $run = 30 ] && { `+fault+`; }; reply $run; done`, 400*time.Millisecond, 0)
+				workers := r.Runner.(*Workers)
+				process := must(workers.spawn())(t)
+				process.quickRuns, workers.idle = 1000, []*worker{process}
+				var jobs []Job
+				for run := 1; run <= 60; run++ {
+					jobs = append(jobs, r.job(fmt.Sprint(run), run, ""))
+				}
+				workers.Queue(jobs[1:])
+				check(t, r.Submit(t.Context(), jobs[:1]))
+				for range 2 {
+					for _, job := range jobs {
+						if job.Run == 30 {
+							r.expect(job.Key, Ended, failure)
+						} else {
+							r.expectOutput(job.Key, ": "+job.Key+"}")
+						}
+					}
+					r.restart()
+				}
+				if workers.wary != (failure != "") {
+					t.Errorf("after %q, wary is %v", fault, workers.wary)
+				}
+			}
+		},
 		"the start has its own allowance": func(t *testing.T) {
 			r := workerRig(t, `sleep 0.3; read -r run _; reply $run`, 100*time.Millisecond, time.Minute)
 			r.submit("a", "")
