@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"example.com/sonde/bench/internal/peer"
+)
+
+const (
+	// trivial is an analysis driver that answers with the first word of its parameters.
+	trivial    = "#!/bin/sh\nread -r first _ <\"$1\"\necho \"$first\" >\"$2\"\n"
+	quickStudy = `budget = 2000
+parallel = 2
+inputs = { a = { min = 0, max = 1 }, b = { min = 0, max = 1 } }
+simulator = { protocol = "dakota", command = "{{study_dir}}/sim.sh" }
+outputs = { y = {} }
+goal = { type = "sample", level = 0.99 }
+`
+)
+
+// quick runs one script 2,000 times, two at a time, by turns with Dakota.
+func quick(root folder) {
+	var ours, theirs []float64
+	for i := range *repeats {
+		f := root.sub(fmt.Sprint(i))
+		f.write("sim.sh", trivial)
+		f.write("study.toml", quickStudy)
+		dakota, _ := measure(must(peer.Dakota(string(f), "./sim.sh", 2000, 2)))
+		sonde, _ := measure(f.sonde("run", "study.toml"))
+		ours, theirs = append(ours, sonde), append(theirs, dakota)
+	}
+	fmt.Printf("2,000 runs of a trivial script, two at a time\n  Sonde %.2f s, Dakota %.2f s, ratio %.2f (Sonde %.2f, Dakota %.2f)\n",
+		median(ours), median(theirs), median(ours)/median(theirs), ours, theirs)
+}
+
+// large reopens 100,000 runs of the flood example, under a goal that samples and one that fits a model.
+func large(f folder) {
+	command := func(args ...string) func(int) *exec.Cmd { return func(int) *exec.Cmd { return f.sonde(args...) } }
+	measure(f.sonde("init"))
+	f.edit(`"quantile"`, `"sample"`, "budget = 60", "budget = 100000")
+	fmt.Println("A study of 100,000 runs, with 9 inputs and 2 outputs")
+	report("sample goal: making the runs, of formulas", func(i int) *exec.Cmd { return f.sonde("run", ".", "--dir", fmt.Sprint("state", i)) })
+	measure(f.sonde("run", "."))
+	report("sample goal: status", command("status", "."))
+	report("sample goal: resuming, one more run and the answer", func(i int) *exec.Cmd { return f.sonde("run", ".", "--budget", fmt.Sprint(100001+i)) })
+	report("export", command("export", "."))
+
+	f.edit(`"sample"`, `"quantile"`)
+	first, _ := measure(f.sonde("run", "."))
+	fmt.Printf("  %-52s %.2f s\n", "quantile goal: the first answer", first)
+	report("quantile goal: status", command("status", "."))
+	report("quantile goal: resuming", command("run", "."))
+}
+
+// circuit kills the circuit example halfway, resumes it, and compares it with a plain sample.
+func circuit(f folder) {
+	measure(f.sonde("init", "--example", "circuit"))
+	driver := f.sonde("run", ".")
+	check(driver.Start())
+	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if _, err := os.Stat(filepath.Join(string(f), "study.sonde", "runs", "000031", "stdout.txt")); err == nil {
+			break
+		}
+	}
+	check(driver.Process.Kill())
+	_ = driver.Wait() // It was killed.
+	_, version := measure(f.sonde("version"))
+	_, killed := measure(f.sonde("status", "."))
+	_, resumed := measure(f.sonde("run", "."))
+	folders := must(os.ReadDir(filepath.Join(string(f), "study.sonde", "runs")))
+	fmt.Printf("%sThe circuit, after kill -9:\n%s\nResumed, with %d jobs in all:\n%s", version, killed, len(folders), resumed)
+	if *draws > 0 {
+		f.edit(`"quantile"`, `"sample"`)
+		_, sample := measure(f.sonde("run", ".", "--dir", "sample", "--parallel", "2", "--budget", fmt.Sprint(*draws)))
+		fmt.Printf("\nA plain sample:\n%s", sample)
+	}
+}
