@@ -165,12 +165,39 @@ func (j *jsonFinder) find(folder *Folder, file string, t *tally) error {
 	return nil
 }
 
-type columnFinder struct{ column, where string }
+type columnFinder struct {
+	column, where string
+	// words are those of the condition that may name a column.
+	words []string
+}
 
 // Column finds the cells of a table's column, by its name or else its position
 // from 1, in the rows where a condition holds. An empty condition takes all.
-func Column(name string, position int, where string) Finder {
-	return &columnFinder{cmp.Or(name, strconv.Itoa(position)), where}
+func Column(name string, position int, where string) (Finder, error) {
+	c := &columnFinder{column: cmp.Or(name, strconv.Itoa(position)), where: where}
+	for _, word := range regexp.MustCompile(`\d[\w.]*|[\pL_][\pL\d_]*\s*\(?`).FindAllString(where, -1) {
+		word = strings.TrimSpace(word)
+		if !unicode.IsDigit(rune(word[0])) && !strings.HasSuffix(word, "(") && !slices.Contains([]string{"and", "or", "not", "in"}, word) {
+			c.words = append(c.words, word)
+		}
+	}
+	// The columns are not known yet, but a condition in plain words can be read without them.
+	if where == "" || strings.ContainsAny(where, "\"'`") {
+		return c, nil
+	}
+	_, err := formula.ParseCondition(where, formula.Variables(c.words...))
+	return c, err
+}
+
+// variables are the table's columns, in the letter case that the condition gives them.
+func (c *columnFinder) variables(names []string) []formula.Variable {
+	variables := formula.Variables(names...)
+	for _, word := range c.words {
+		if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) }); i >= 0 && !slices.Contains(names, word) {
+			variables[i].Name = word
+		}
+	}
+	return variables
 }
 
 func (c *columnFinder) find(folder *Folder, file string, t *tally) error {
@@ -188,7 +215,7 @@ func (c *columnFinder) find(folder *Folder, file string, t *tally) error {
 	if err != nil {
 		return err
 	}
-	condition, err := formula.ParseCondition(cmp.Or(c.where, "0 < 1"), formula.Variables(reader.Names...))
+	condition, err := formula.ParseCondition(cmp.Or(c.where, "0 < 1"), c.variables(reader.Names))
 	if err != nil {
 		return fmt.Errorf("where: %w", err)
 	}
@@ -202,8 +229,10 @@ func (c *columnFinder) find(folder *Folder, file string, t *tally) error {
 		for row, value := range columns[column] {
 			switch {
 			case holds[row] == 0:
-			case math.IsNaN(value + holds[row]):
-				t.add(0, reader.ErrorAt(block.Line(row), -1, "a cell in use is not a finite number"))
+			case math.IsNaN(holds[row]):
+				t.add(0, reader.ErrorAt(block.Line(row), -1, "a cell that the condition uses is not a finite number"))
+			case math.IsNaN(value):
+				t.add(0, reader.ErrorAt(block.Line(row), column, "the cell is not a finite number"))
 			default:
 				t.add(value, nil)
 			}

@@ -74,14 +74,14 @@ func TestRead(t *testing.T) {
 		{text: document, finder: must(JSONPath("steps[2].s")), problem: "has nothing at"},
 		{text: `{"a": 1.2`, finder: must(JSONPath("a")), problem: "not one whole JSON"},
 
-		{text: series, finder: Column("stress", 0, ""), want: 8},
-		{text: series, finder: Column("STRESS", 0, "time > 100"), reduce: Max, want: 9},
-		{text: "0 50\n1 7\n", finder: Column("", 2, "x1 < 1"), want: 50},
-		{text: "Results\n\ntime;stress\r\n0,5;1,25\r\n", finder: Column("stress", 0, ""), want: 1.25},
-		{text: series + "104,nan\n", finder: Column("stress", 0, ""), problem: "line 6"},
-		{text: series + "104", finder: Column("stress", 0, ""), problem: "line 6"},
-		{text: series, finder: Column("stress", 0, "time > 200"), problem: "no rows where"},
-		{text: series, finder: Column("strain", 0, ""), problem: "the columns are time, stress"},
+		{text: series, finder: must(Column("stress", 0, "")), want: 8},
+		{text: series, finder: must(Column("STRESS", 0, "TIME > 1e2 and abs(stress) < 10 * pi")), reduce: Max, want: 9},
+		{text: "0 50\n1 7\n", finder: must(Column("", 2, "x1 < 1")), want: 50},
+		{text: "Results\n\ntime;stress\r\n0,5;1,25\r\n", finder: must(Column("stress", 0, "")), want: 1.25},
+		{text: series + "104,nan\n", finder: must(Column("stress", 0, "")), problem: "line 6"},
+		{text: series + "104", finder: must(Column("stress", 0, "")), problem: "line 6"},
+		{text: series, finder: must(Column("stress", 0, "time > 200")), problem: "no rows where"},
+		{text: series, finder: must(Column("strain", 0, "")), problem: "the columns are time, stress"},
 	} {
 		source := Source{File: "out", Finder: c.finder, Reduce: cmp.Or(c.reduce, Last), Layout: table.Options{Decimal: c.decimal}}
 		got, err := source.Read(folderWith(t, c.text))
@@ -114,8 +114,9 @@ func FuzzRead(f *testing.F) {
 		if err := os.WriteFile(filepath.Join(dir, "out"), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		finders := []Finder{LastLine{}, Column(spec, 1, ""), Column("", 1, spec)}
-		for _, parse := range []func(string) (Finder, error){Regex, JSONPath} {
+		finders := []Finder{LastLine{}, must(Column(spec, 1, ""))}
+		where := func(text string) (Finder, error) { return Column("", 1, text) }
+		for _, parse := range []func(string) (Finder, error){Regex, JSONPath, where} {
 			if finder, err := parse(spec); err == nil {
 				finders = append(finders, finder)
 			}

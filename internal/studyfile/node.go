@@ -36,7 +36,7 @@ func parseDocument(path string, data []byte) (node, error) {
 	if err != nil {
 		return node{}, fmt.Errorf("%s: %w", path, err)
 	}
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	doc, values := &document{path: path, text: text}, map[string]any{}
 	if _, err = toml.Decode(text, &values); err == nil {
 		doc.meta, err = toml.Decode(text, &doc.top)

@@ -116,7 +116,8 @@ func readSource(n node) (*simio.Source, error) {
 		if named && name == "" || !named && position < 1 {
 			return nil, keys.Column.wrongType("a column's name, or its position from 1")
 		}
-		source.Finder = simio.Column(name, int(position), keys.Where)
+		source.Finder, err = simio.Column(name, int(position), keys.Where)
+		way = "where"
 	default:
 		if n.has("reduce") {
 			return nil, n.child("reduce").errorf("it needs a regex, a json path or a column")

@@ -205,7 +205,7 @@ func (c cells) readOutcome(row *Row) error {
 		case slices.Contains(failedWords, word):
 			row.Status, row.Reason, row.Gap, row.Outputs = study.Failed, cmp.Or(c.text(c.reason), "it was marked as failed"), -1, nil
 			return nil
-		case strings.Contains(word, "nan") || word != "#n/a" && strings.IndexAny(word, "#*") == 0:
+		case strings.Contains(word, "nan") || word != "#n/a" && strings.HasPrefix(word, "#") || word != "" && strings.Trim(word, "*") == "":
 			row.Status, row.Reason, row.Gap = study.Failed, fmt.Sprintf("output %s is %s", output.Name, c.text(column)), column
 		case !slices.Contains(blankWords, word) && !slices.Contains(pendingWords, word):
 			return c.errorf(column, "%q is not a number; write failed for a run that failed", c.text(column))

@@ -31,8 +31,8 @@ type = "quantile"
 level = 0.9
 `
 
-// load reads a study in a folder that also has the files given as names and texts.
-func load(t *testing.T, text string, files ...string) (*Study, error) {
+// loadText reads a study in a folder that also has the files given as names and texts.
+func loadText(t *testing.T, text string, files ...string) (*Study, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for file := range slices.Chunk(append(files, DefaultName, text), 2) {
@@ -48,7 +48,7 @@ func load(t *testing.T, text string, files ...string) (*Study, error) {
 
 func mustLoad(t *testing.T, text string, files ...string) *Study {
 	t.Helper()
-	s, err := load(t, text, files...)
+	s, err := loadText(t, text, files...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,6 +109,7 @@ func TestRefusals(t *testing.T) {
 		{9, `y = { regex = "\d+" }`, "in 'single quotes'"},
 		{9, `y = { regex = 'a', json = "b" }`, ":9: outputs.y: it has both"},
 		{9, `y = { regex = 'a', reduce = "maxi" }`, `did you mean "max"?`},
+		{9, `y = { column = "s", where = "time >" }`, ":9: outputs.y.where: "},
 		{9, `y = { file = "../shared.txt" }`, "within the run's folder"},
 		{9, `a = {}`, ":9: outputs.a: an input has this name too"},
 		{11, `type = "quantle"`, `:11: goal.type: "quantle" is unknown; did you mean "quantile"?`},
@@ -120,7 +121,7 @@ func TestRefusals(t *testing.T) {
 		{13, correlation("a", "b", 0.9) + correlation("a", "c", 0.9) + correlation("b", "c", -0.9), ":19: correlation: the correlations among a, b, c cannot all hold"},
 		{13, "# " + strings.Repeat("x", maxBytes), "larger than the limit of 4 MB"},
 	} {
-		_, err := load(t, withLine(c.line, c.text), "deck.tmpl", "{{a}}\n{{bb}}\n")
+		_, err := loadText(t, withLine(c.line, c.text), "deck.tmpl", "{{a}}\n{{bb}}\n")
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.80s\n got %v\nwant %s", c.text, err, c.want)
 		}
@@ -233,7 +234,7 @@ func TestImport(t *testing.T) {
 		{`"old.csv"`, "x,k,c,y\n3,ash,5,4\n", "holds this input at 2"},
 		{`"old.csv"`, "x,k,y\n", "has no finished runs"},
 	} {
-		s, err := load(t, fmt.Sprintf(head, c.key)+rest, "old.csv", c.table)
+		s, err := loadText(t, fmt.Sprintf(head, c.key)+rest, "old.csv", c.table)
 		if err != nil {
 			if !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%q: %v, want %s", c.table, err, c.want)
