@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"sync"
 
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/space"
 )
@@ -120,10 +121,18 @@ func search(ctx context.Context, request Request, limit int, find func(*job) ([]
 
 // finish takes points from the unit cube to the user's units.
 func (j *job) finish(points [][]float64, err error) ([][]float64, error) {
+	if err == nil && j.space != nil {
+		parallel.Chunks(len(points), 1+4096/j.dim, func(lo, hi int) {
+			if j.working() {
+				for _, point := range points[lo:hi] {
+					copy(point, j.physical(point))
+				}
+			}
+		})
+	}
 	if err = cmp.Or(j.ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	j.toUser(points)
 	return points, nil
 }
 
@@ -145,6 +154,9 @@ func (j *job) advance(share float64) bool {
 	}
 	return !j.stopped()
 }
+
+// working shows a sign of life, and reports whether to go on.
+func (j *job) working() bool { return j.advance(0) }
 
 // part returns a job for a step of this one, at a share of its effort. It shows signs of life, but no progress.
 func (j *job) part(index int, share float64) *job {

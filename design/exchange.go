@@ -75,7 +75,7 @@ func (p *planner) exchange(d *plan, offers [][]float64, shortest float64, random
 func (p *planner) settle(d *plan, offers [][]float64, shortest, tolerance, limit float64, random *rand.Rand) error {
 	for before := math.Inf(-1); ; p.exchange(d, offers, shortest, random) {
 		_, err := p.refresh(d)
-		if err != nil || d.info.logDet < before+tolerance || p.work > limit || !p.advance(0) {
+		if err != nil || d.info.logDet < before+tolerance || p.work > limit || !p.working() {
 			return err
 		}
 		before = d.info.logDet

@@ -72,7 +72,7 @@ func (j *job) cloud(next source, n int) ([][]float64, error) {
 	// The source's first point stands for its seed.
 	random := j.random("walk", int(next(0, 1)[0][0]*(1<<30)))
 	walkers, points := clonePoints(j.footholds), qmc.Rows(make([]float64, n*j.dim), j.dim)
-	for i := 0; i < n && (i%256 > 0 || j.advance(0)); i++ {
+	for i := 0; i < n && (i%256 > 0 || j.working()); i++ {
 		u := walkers[i%len(walkers)]
 		for step := range 3 * j.dim {
 			k := step % j.dim

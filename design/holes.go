@@ -109,23 +109,27 @@ type watch struct {
 func (w *watch) update(points, probes [][]float64, thorough bool) float64 {
 	sites, starts := w.withExisting(points), slices.Concat(w.places, probes)
 	var found [][]float64
-	for _, start := range starts {
-		if !w.stopped() {
-			found = append(found, w.climb(sites, start))
+	for i, start := range starts {
+		if i%64 == 0 && !w.working() {
+			return math.Inf(1)
 		}
+		found = append(found, w.climb(sites, start))
 	}
-	if thorough || w.stopped() {
+	if thorough {
 		found = append(found, starts...)
 	}
 	scores := w.badness(sites, found)
 	w.places, w.cells = nil, nil
 	kept := make([][][]float64, len(sites))
-	near := math.Pow(0.03*w.spacing(), 2)
-	for _, i := range slices.Backward(order(scores)) {
+	near, perCell := math.Pow(0.03*w.spacing(), 2), w.perCell()
+	for rank, i := range slices.Backward(order(scores)) {
+		if rank%256 == 0 && !w.working() {
+			break
+		}
 		// A vertex counts for each of the cells that meet at it.
 		_, least := w.nearest(sites, found[i])
 		for cell, site := range sites {
-			if len(kept[cell]) >= w.perCell() || w.distance(site, found[i]) > least*(1+1e-9) {
+			if len(kept[cell]) >= perCell || w.distance(site, found[i]) > least*(1+1e-9) {
 				continue
 			}
 			if _, d := w.nearest(kept[cell], found[i]); d > near {
@@ -137,7 +141,15 @@ func (w *watch) update(points, probes [][]float64, thorough bool) float64 {
 	return slices.Max(scores)
 }
 
-func (j *job) perCell() int { return 4 + 4*min(j.dim, 10) }
+// perCell is how many places a watch keeps in each cell. A large design can afford fewer.
+func (j *job) perCell() int {
+	return min(4+4*min(j.dim, 10), max(4, int(2e9/(j.climbCost()*float64(j.total())))))
+}
+
+// probesPerRound returns how many of the wanted probes a watch can afford.
+func (j *job) probesPerRound(wanted int) int {
+	return min(wanted, max(j.total(), int(1e9/j.climbCost())))
+}
 
 // climbCost is about the nanoseconds that one probe of a watch takes.
 func (j *job) climbCost() float64 {

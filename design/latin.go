@@ -18,9 +18,6 @@ import (
 func LHS(ctx context.Context, request Request) ([][]float64, error) {
 	return sample(ctx, request, func(j *job) ([][]float64, error) {
 		random := j.random("lhs", 0)
-		if j.feasible == nil && len(j.existing) == 0 {
-			return qmc.LatinHypercube(j.n, j.dim, random), nil
-		}
 		return j.stratify(random, func() float64 { return rng.Open(random) })
 	})
 }
@@ -31,13 +28,13 @@ func (j *job) stratify(random *rand.Rand, place func() float64) ([][]float64, er
 		return j.stratifyFeasible(random, place)
 	}
 	points := qmc.Rows(make([]float64, j.n*j.dim), j.dim)
-	for k := range j.dim {
+	for k := 0; k < j.dim && j.working(); k++ {
 		empty := j.emptySlices(k, func(u float64) float64 { return u })
 		for i, rank := range random.Perm(j.n) {
-			points[i][k] = (float64(empty[rank]) + place()) / float64(j.total())
+			points[i][k] = min((float64(empty[rank])+place())/float64(j.total()), 1-0x1p-53)
 		}
 	}
-	return points, nil
+	return points, j.ctx.Err()
 }
 
 // stratifyFeasible moves feasible points to the slices of the region's marginal laws.
@@ -60,7 +57,7 @@ func (j *job) stratifyFeasible(random *rand.Rand, place func() float64) ([][]flo
 		}
 	}
 	for range 3 {
-		for k := 0; k < j.dim && !j.stopped(); k++ {
+		for k := 0; k < j.dim && j.working(); k++ {
 			for rank, i := range order(column(points, k)) {
 				before := points[i][k]
 				if points[i][k] = targets[k][rank]; !j.allows(points[i]) {
@@ -93,7 +90,7 @@ func (j *job) emptySlices(k int, level func(u float64) float64) []int {
 			}
 		}
 	}
-	var empty []int
+	empty := make([]int, 0, len(taken))
 	for slice := range taken {
 		if !taken[slice] {
 			empty = append(empty, slice)

@@ -28,12 +28,12 @@ func (j *job) maximin() ([][]float64, error) {
 		}
 		s := spreader{job: j, pool: pool, random: j.random("maximin", i), evaluations: min(evaluations/chains/4+2, hopEvaluations/2)}
 		hops := evaluations / chains / hopEvaluations
-		share := 1 / float64(chains*(hops+2))
-		current := s.settle(s.farthestFirst(), 6, 30, 150)
+		share := 1 / float64(chains*(hops+1+min(hops, 1)))
+		current := s.settle(s.farthestFirst(), share, 6, 30, 150)
 		best := current
-		for hop := 0; j.advance(share) && hop < hops; hop++ {
+		for hop := 0; hop < hops && !j.stopped(); hop++ {
 			// A slightly worse design may lead on to a better one.
-			if next := s.settle(s.shake(current), 20, 150); next.loss < current.loss*0.99 {
+			if next := s.settle(s.shake(current), share, 20, 150); next.loss < current.loss*0.99 {
 				current = next
 			}
 			if current.loss < best.loss {
@@ -42,11 +42,10 @@ func (j *job) maximin() ([][]float64, error) {
 		}
 		if hops > 0 {
 			s.evaluations *= 3
-			if hard := s.settle(clonePoints(best.points), 600, 5000, 1e5); hard.loss < best.loss {
+			if hard := s.settle(clonePoints(best.points), share, 600, 5000, 1e5); hard.loss < best.loss {
 				best = hard
 			}
 		}
-		j.advance(share)
 		return best
 	})
 }
@@ -64,11 +63,15 @@ type spreader struct {
 func (s *spreader) farthestFirst() (points [][]float64) {
 	room := make([]float64, len(s.pool))
 	for i, probe := range s.pool {
-		_, room[i] = s.nearest(s.existing, probe)
+		if !s.stopped() {
+			_, room[i] = s.nearest(s.existing, probe)
+		}
 	}
 	for range s.n {
 		point := slices.Clone(s.pool[floats.MaxIdx(room)])
-		points = append(points, point)
+		if points = append(points, point); !s.working() {
+			continue
+		}
 		for i, probe := range s.pool {
 			room[i] = min(room[i], s.distance(point, probe))
 		}
@@ -103,11 +106,13 @@ func (s *spreader) shake(c candidate) [][]float64 {
 	return points
 }
 
-// settle polishes points under ever harder repulsions. The loss is minus the smallest squared distance.
-func (s *spreader) settle(points [][]float64, powers ...float64) candidate {
+// settle polishes points under ever harder repulsions, and reports share of
+// the job's work. The loss is minus the smallest squared distance.
+func (s *spreader) settle(points [][]float64, share float64, powers ...float64) candidate {
 	for _, power := range powers {
 		s.polish(points, func(points, grad [][]float64) float64 { return s.repulsion(points, grad, power) },
 			s.evaluations, s.spacing()*min(0.3, 6/power), s.random)
+		s.advance(share / float64(len(powers)))
 	}
 	return candidate{points: points, loss: -1 / slices.Max(s.measure(s.withExisting(points)))}
 }

@@ -68,7 +68,7 @@ func (j *job) newProjector(points [][]float64, random *rand.Rand) *projector {
 		// Constraints and existing points can leave continuous values equal.
 		p.pads, p.columns = append(p.pads, max(j.axes[k].pad(), 1e-9)), append(p.columns, column(all, k))
 	}
-	for i := 0; i < j.n && !j.stopped(); i++ {
+	for i := 0; i < j.n && j.working(); i++ {
 		for m := i + 1; m < len(all); m++ {
 			product := 1.0
 			for k := range j.axes {
@@ -95,7 +95,7 @@ func (p *projector) anneal(trades int, share float64) candidate {
 	for stage := 0; stage < stages && p.advance(share/float64(stages)); stage++ {
 		sum, accepted := p.sum(), 0
 		heat := between(0.7, 0.02, float64(stage)/float64(stages)) / float64(p.n)
-		for range trades / stages {
+		for i := 0; i < trades/stages && (i%4096 > 0 || p.working()); i++ {
 			t, luck := p.propose()
 			if change, ok := p.try(t, sum*heat*float64(thresholds[luck])); ok {
 				sum, accepted = sum+change, accepted+1

@@ -27,7 +27,7 @@ func (j *job) minimax() ([][]float64, error) {
 		return nil, err
 	}
 	const fullRounds = 80
-	probes := j.total()*j.dim + 40
+	probes := j.probesPerRound(j.total()*j.dim + 40)
 	rounds := j.afford(1.5e9, j.climbCost()*float64(probes+j.total()*j.perCell()), 20, 48*fullRounds)
 	chains := chainsFor(rounds, fullRounds)
 	return j.bestOf(chains, func(i int) candidate {
@@ -57,7 +57,7 @@ func (w *watch) refine(points [][]float64, chain, rounds, probes int, share floa
 		if loss := w.update(points, fresh, thorough); loss < best.loss && 2*round > rounds {
 			best = candidate{points: clonePoints(points), loss: loss}
 		}
-		if round < rounds {
+		if round < rounds && !w.stopped() {
 			step(float64(round) / float64(rounds))
 		}
 	}
@@ -101,7 +101,7 @@ func (j *job) centroids() ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	for pass := 0; pass < 5 && !j.stopped(); pass++ {
+	for pass := 0; pass < 5 && j.working(); pass++ {
 		sites, means, counts := j.withExisting(points), clonePoints(points), make([]float64, j.n)
 		for _, place := range cloud {
 			if i, _ := j.nearest(sites, place); i < j.n {

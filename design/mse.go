@@ -64,7 +64,7 @@ func (j *job) mmse() ([][]float64, error) {
 		return nil, err
 	}
 	const fullRounds, evaluations = 25, 10
-	probes, places := 2*j.total()*j.dim+100, j.total()*j.perCell()
+	probes, places := j.probesPerRound(2*j.total()*j.dim+100), j.total()*j.perCell()
 	cost := (j.climbCost()+j.placeCost())*float64(probes+places) + evaluations*j.placeCost()*float64(places)
 	rounds := j.afford(2e9, cost, 24, 16*fullRounds)
 	chains := chainsFor(rounds, fullRounds)

@@ -48,7 +48,7 @@ func (j *job) descend(points [][]float64, f objective, evaluations int, step flo
 		}
 	}
 	result := boxopt.Minimize(func(x, grad []float64) float64 {
-		if j.stopped() {
+		if !j.working() {
 			return math.Inf(1)
 		}
 		clear(grad)
@@ -68,7 +68,7 @@ func (j *job) descend(points [][]float64, f objective, evaluations int, step flo
 func (j *job) creep(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
 	current, headings := clonePoints(points), qmc.Rows(make([]float64, len(points)*j.dim), j.dim)
 	strides, least := slices.Repeat([]float64{step / 4}, len(points)), math.Inf(1)
-	for ; evaluations > 0 && !j.stopped(); evaluations-- {
+	for ; evaluations > 0 && j.working(); evaluations-- {
 		grad := qmc.Rows(make([]float64, len(points)*j.dim), j.dim)
 		if value := f(current, grad); value < least {
 			least = value

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"example.com/sonde/dist"
-	"example.com/sonde/internal/parallel"
 	"example.com/sonde/space"
 )
 
@@ -169,16 +168,6 @@ func (r *region) count() float64 {
 		return math.Inf(1)
 	}
 	return r.space.Count()
-}
-
-func (r *region) toUser(points [][]float64) {
-	if r.space != nil {
-		parallel.Chunks(len(points), 1024, func(lo, hi int) {
-			for _, point := range points[lo:hi] {
-				copy(point, r.physical(point))
-			}
-		})
-	}
 }
 
 func (r *region) toUnit(points [][]float64) ([][]float64, error) {

@@ -51,7 +51,7 @@ func (j *job) relax(start [][]float64, surveys int, share float64) candidate {
 		if survey == surveys {
 			break
 		}
-		for move := 0; move < movesPerSurvey && j.advance(0); move++ {
+		for move := 0; move < movesPerSurvey && j.working(); move++ {
 			t := float64(survey*movesPerSurvey+move) / float64(surveys*movesPerSurvey)
 			r.push(between(0.6, 0.01, t*t))
 			r.rank()

@@ -141,18 +141,15 @@ type pairSums struct {
 
 // pairScores returns the scores that are sums over the pairs.
 func (j *job) pairScores(points [][]float64, share float64) Scores {
-	n, columns := float64(j.n), make([][]float64, j.dim)
-	for k := range columns {
-		columns[k] = column(points, k)
-	}
+	n := float64(j.n)
 	rows := make([]pairSums, j.n)
 	parallel.Chunks(j.n, 32, func(lo, hi int) {
 		if !j.advance(share * float64(hi-lo) * float64(hi+lo) / (n * n)) {
 			return
 		}
-		scratch := make([]float64, 3*hi)
+		distances := make([]float64, hi)
 		for i := lo; i < hi; i++ {
-			rows[i] = j.sumPairs(columns, i, scratch)
+			rows[i] = j.sumPairs(points[i], points[:i], distances[:i])
 		}
 	})
 	total := pairSums{closest: math.Inf(1)}
@@ -178,28 +175,37 @@ func (j *job) pairScores(points [][]float64, share float64) Scores {
 	return s
 }
 
-func (j *job) sumPairs(columns [][]float64, i int, scratch []float64) pairSums {
-	distances, products, kernels := scratch[:i], scratch[i:2*i], scratch[2*i:3*i]
-	for m := range distances {
-		distances[m], products[m], kernels[m] = 0, 1, 1
+// sumPairs leaves in distances the squared ones from a point to the others.
+func (j *job) sumPairs(point []float64, others [][]float64, distances []float64) pairSums {
+	type coordinate struct {
+		value, pad, kernel float64
+		unordered          bool
 	}
-	self, single := 1.0, 1.0
-	for k, values := range columns {
-		a, own := j.axes[k], values[i]
-		pad, out := a.pad(), math.Abs(own-0.5)
+	own, self, single := make([]coordinate, len(point)), 1.0, 1.0
+	for k, u := range point {
+		out := math.Abs(u - 0.5)
+		own[k] = coordinate{u, j.axes[k].pad(), 1 + out/2, j.axes[k].unordered}
 		self, single = self*(1+out), single*(1+out/2-out*out/2)
-		for m, value := range values[:i] {
-			distances[m] += a.gap(own, value)
-			products[m] *= a.projectedGap(own, value, pad)
-			kernels[m] *= 1 + (out+math.Abs(value-0.5)-math.Abs(own-value))/2
+	}
+	sums := pairSums{closest: math.Inf(1), discrepancy: self - 2*float64(j.n)*single}
+	for m, other := range others {
+		distance, product, kernel := 0.0, 1.0, 1.0
+		for k, u := range other[:len(own)] {
+			c := &own[k]
+			gap := math.Abs(c.value - u)
+			kernel *= c.kernel + 0.5*(math.Abs(u-0.5)-gap)
+			if c.unordered && gap > 0 {
+				distance, product = distance+labelDistance, product*(gapScale*(1+c.pad))
+			} else {
+				distance, product = distance+gap*gap, product*(gapScale*(gap+c.pad))
+			}
+		}
+		sums.projection, sums.discrepancy = sums.projection+1/(product*product), sums.discrepancy+2*kernel
+		if distances[m] = distance; distance < sums.closest {
+			sums.closest = distance
 		}
 	}
-	sums := pairSums{closest: math.Inf(1), discrepancy: self + 2*floats.Sum(kernels) - 2*float64(j.n)*single}
-	if i > 0 {
-		sums.closest = floats.Min(distances)
-	}
-	for m, d := range distances {
-		sums.projection += 1 / (products[m] * products[m])
+	for _, d := range distances {
 		if d < 4*sums.closest {
 			ratio := sums.closest / d
 			fifth := ratio * ratio * ratio * ratio * ratio
@@ -222,7 +228,7 @@ func (j *job) correlation(points [][]float64) float64 {
 		return math.NaN()
 	}
 	largest := 0.0
-	for k := 0; k < len(columns) && j.advance(0); k++ {
+	for k := 0; k < len(columns) && j.working(); k++ {
 		for _, other := range columns[:k] {
 			largest = max(largest, math.Abs(floats.Dot(columns[k], other)))
 		}

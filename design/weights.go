@@ -53,7 +53,7 @@ func (p *planner) reweigh(d *plan) *plan {
 	result := boxopt.Minimize(func(v, grad []float64) float64 {
 		set(v)
 		sensitivities, err := p.refresh(d)
-		if err != nil || !p.advance(0) {
+		if err != nil || !p.working() {
 			return math.Inf(1)
 		}
 		mean, total := floats.Dot(d.weights, sensitivities[:n]), floats.Sum(v)
@@ -160,7 +160,7 @@ func (p *planner) certify(d *plan) (peaks []*ascent) {
 	}
 	d.largest = 0
 	for i, u := range starts {
-		if !p.advance(0) {
+		if !p.working() {
 			break
 		}
 		a := p.newAscent(d.info, u, square)
