@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	only    = flag.String("only", "quick,large,circuit", "the measurements to make")
+	only    = flag.String("only", "quick,large,circuit", "the measurements to make, of these and workers, slurm and choices")
 	program = flag.String("sonde", "", "the program to measure (default: build it)")
 	repeats = flag.Int("repeats", 3, "how often each timing is made")
 	draws   = flag.Int("draws", 20000, "the size of the circuit's plain sample, or 0 for none")
@@ -30,7 +30,7 @@ func main() {
 	}
 	*program = must(filepath.Abs(*program))
 	for name := range strings.SplitSeq(*only, ",") {
-		part := map[string]func(folder){"quick": quick, "large": large, "circuit": circuit}[name]
+		part := map[string]func(folder){"quick": quick, "large": large, "circuit": circuit, "workers": workers, "slurm": slurm, "choices": choices}[name]
 		if part == nil {
 			log.Printf("no measurement is named %q", name)
 			continue
