@@ -184,15 +184,15 @@ func (f *follower) estimates(c cut) (estimates []Estimate, err error) {
 	return estimates, err
 }
 
-// quantile is the recursion's if the counts put that within a standard error of the exact one.
+// quantile is the recursion's if the counts put that within half a standard error of the exact one.
 func (f *follower) quantile(c cut, all pages) (value float64, rough bool) {
 	low, high := all.at(c.quantile)
-	near, far := c.around(c.deviation())
+	near, far := c.around(c.deviation() / 2)
 	inner, outer := all.depth(near, most), all.depth(far, least)
 	if value = f.top.sign * f.recursion.Quantile(); low == high || !(value >= inner && value <= outer) {
 		value = low + (high-low)/2
 	}
-	return value, high-low > max(0, outer-inner)
+	return value, high-low > max(0, 2*(outer-inner))
 }
 
 // superquantile is likewise the recursion's unless the counts overrule it.

@@ -29,24 +29,37 @@ func (g Generator) shape(sign float64, top []float64) float64 {
 	for i, z := range top {
 		images[i] = s.h(z)
 	}
-	var depths []int
+	var (
+		depths []int
+		fits   []fit
+	)
 	for depth := len(top) - 1; depth >= 2*fewestForIndex || depths == nil; depth /= 3 {
 		depths = append(depths, depth)
 	}
-	shape, least, most := math.NaN(), math.Inf(-1), math.Inf(1)
+	shape := math.NaN()
 	for _, depth := range slices.Backward(depths) {
 		count := slices.Index(top, top[depth])
 		if count < fewestForIndex {
 			continue
 		}
-		fitted := paretoShape(images[:count], images[depth])
-		if fitted < least || fitted > most {
+		deeper := fit{paretoShape(images[:count], images[depth]), count}
+		if slices.ContainsFunc(fits, deeper.contradicts) {
 			break
 		}
-		margin := 3.5 * (1 + max(0, fitted)) / math.Sqrt(float64(count))
-		shape, least, most = fitted, max(least, fitted-margin), min(most, fitted+margin)
+		shape, fits = deeper.shape, append(fits, deeper)
 	}
 	return shape
+}
+
+// A fit is the shape of a generalised Pareto law, from count values.
+type fit struct {
+	shape float64
+	count int
+}
+
+// contradicts reports whether a fit to fewer values is four of its standard errors away.
+func (f fit) contradicts(fewer fit) bool {
+	return math.Abs(f.shape-fewer.shape) > 4*(1+max(0, f.shape, fewer.shape))/math.Sqrt(float64(fewer.count))
 }
 
 // paretoShape fits a generalised Pareto law to the excesses of descending values
