@@ -145,7 +145,7 @@ func (c cut) quantileEstimate(method string, b bounds, at ranker) Estimate {
 	e.Achieved, e.Wilks = c.achieved, &Wilks{Needs: sizeFor(share, 1-c.confidence)}
 	if c.exists(c.wilks) {
 		_, bound := at(c.wilks)
-		if e.Wilks.Value, e.Wilks.Rank = new(c.tail.sign()*bound), c.n-c.wilks; c.tail == Lower {
+		if e.Wilks.Value, e.Wilks.Rank = new(c.tail.sign()*bound+0), c.n-c.wilks; c.tail == Lower {
 			e.Wilks.Rank = c.wilks + 1
 		}
 	}

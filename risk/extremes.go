@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"example.com/sonde/internal/simd"
 )
 
 // extremes holds the signed values from a floor up, in the order in which they
@@ -20,24 +22,22 @@ func newExtremes(tail Tail) extremes { return extremes{sign: tail.sign(), floor:
 func (e *extremes) count() int { return len(e.above) + e.ties }
 
 // add takes values as they are, unsigned, and reports whether all were finite.
-func (e *extremes) add(values []float64) bool {
-	sign, floor, finite := e.sign, e.floor, true
-	for _, x := range values {
-		if z := sign * x; !(z < floor && z >= -math.MaxFloat64) {
-			finite = finite && z-z == 0
-			e.take(z)
+func (e *extremes) add(values []float64) (finite bool) {
+	var reached [512]float64
+	finite = true
+	for block := range slices.Chunk(values, len(reached)) {
+		for _, z := range reached[:simd.Reaching(reached[:], block, e.sign, e.floor)] {
+			switch {
+			case z > e.floor:
+				e.above = append(e.above, z)
+			case z == e.floor:
+				e.ties++
+			default:
+				finite = false
+			}
 		}
 	}
 	return finite
-}
-
-// take adds a signed value that is not under the floor.
-func (e *extremes) take(z float64) {
-	if z == e.floor {
-		e.ties++
-	} else {
-		e.above = append(e.above, z)
-	}
 }
 
 // trim raises the floor about as far as leaves keep values.
@@ -72,12 +72,7 @@ func guessFloor(values []float64, sign float64, keep int) float64 {
 
 // keepAbove copies the values above floor to dst, which may be values.
 func keepAbove(dst, values []float64, floor float64) []float64 {
-	kept := 0
-	for _, z := range values {
-		dst[kept] = z
-		kept += bit(z > floor)
-	}
-	return dst[:kept]
+	return dst[:simd.Reaching(dst, values, 1, math.Nextafter(floor, math.Inf(1)))]
 }
 
 // bit compiles to no branch.

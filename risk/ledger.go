@@ -55,32 +55,39 @@ func (l *ledger) open(centre, spread, extreme float64) {
 	}
 }
 
-// ring is how many bins lie between the centre and a value at some distance from it.
-func (l *ledger) ring(distance float64) int {
-	return min(sideBins-1, int((math.Float64bits(1+distance*l.perUnit)-math.Float64bits(1))>>(52-octaveBits)))
+// ring is how many bins lie between the centre and a value at some distance from it, in units.
+func ring(distance float64) int {
+	return min(sideBins-1, int((math.Float64bits(1+distance)-math.Float64bits(1))>>(52-octaveBits)))
 }
 
-func (l *ledger) add(z float64) {
-	place := sideBins
-	if z < l.centre {
-		place += 1 + l.ring(l.centre-z)
-	} else if z > l.centre {
-		place -= 1 + l.ring(z-l.centre)
-		for i, s := range l.scales {
-			if s.h != nil && l.generators[i].Contains(l.sign*z) {
-				l.sums[i][place] += s.h(z)
-			} else {
-				l.sums[i][place] = math.NaN()
-			}
+// add counts the values, which sign makes signed.
+func (l *ledger) add(values []float64, sign float64) {
+	for _, x := range values {
+		z, place := sign*x, sideBins
+		if z < l.centre {
+			place += 1 + ring((l.centre-z)*l.perUnit)
+		} else if z > l.centre {
+			place -= 1 + ring((z-l.centre)*l.perUnit)
+			l.addToSums(z, place)
+		}
+		t := &l.tallies[place]
+		t.count++
+		if z < t.least {
+			t.least = z
+		}
+		if z > t.most {
+			t.most = z
 		}
 	}
-	t := &l.tallies[place]
-	t.count++
-	if z < t.least {
-		t.least = z
-	}
-	if z > t.most {
-		t.most = z
+}
+
+func (l *ledger) addToSums(z float64, place int) {
+	for i, s := range l.scales {
+		if s.h != nil && l.generators[i].Contains(l.sign*z) {
+			l.sums[i][place] += s.h(z)
+		} else {
+			l.sums[i][place] = math.NaN()
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ type Recursion struct {
 	average  float64
 	averaged bool
 
-	// The means take excesses over the pivot: the signed average as it was when n last reached due.
+	// The means take excesses over the pivot: the signed average as it was when n last passed due.
 	pivot, due float64
 	means      []runningMean
 	// weight is that of the next value. It grows by growth, and unsettled sums it since the pivot moved.
@@ -112,43 +112,69 @@ func (r *Recursion) Clone() *Recursion {
 	return &clone
 }
 
-// Add takes the next value.
-func (r *Recursion) Add(value float64) {
-	if z := r.sign * value; z > r.pivot {
-		for i := range r.means {
-			if m := &r.means[i]; !math.IsNaN(m.base) {
-				m.sum += r.weight * (m.image(r.sign, z) - m.base) / r.share
-			}
+// Add takes the next values.
+func (r *Recursion) Add(values ...float64) {
+	for len(values) > 0 {
+		count := min(len(values), int(r.due-r.n)+1)
+		if r.step == 0 || r.n < fewestForSeries {
+			count = 1
+		}
+		r.addToMeans(values[:count])
+		if r.addToQuantile(values[:count]); r.n > r.due {
+			r.settle()
+		}
+		values = values[count:]
+	}
+}
+
+func (r *Recursion) addToMeans(values []float64) {
+	sign, pivot := r.sign, r.pivot
+	for k, value := range values {
+		if z := sign * value; z > pivot {
+			r.addExcess(z, r.weight+float64(k)*r.growth)
 		}
 	}
-	r.unsettled += r.weight
-	r.weight += r.growth
+	count := float64(len(values))
+	r.unsettled += count * (r.weight + (count-1)/2*r.growth)
+	r.weight += count * r.growth
+}
 
-	r.n++
-	inverse := 1 / r.n
-	switch {
-	case r.step == 0:
-		// A pilot of equal values gave no scale, so the first other value does.
-		r.step = math.Abs(value-r.theta) * inverse / min(r.share, 1-r.share)
-	case r.n > 1000:
-		// (1 − 1/n)^exponent, to within 1e-10.
-		r.step *= 1 - r.exponent*inverse*(1+(1-r.exponent)/2*inverse)
-	case r.n > 1:
-		r.step *= math.Pow(1-inverse, r.exponent)
+func (r *Recursion) addExcess(z, weight float64) {
+	for i := range r.means {
+		if m := &r.means[i]; !math.IsNaN(m.base) {
+			m.sum += weight * (m.image(r.sign, z) - m.base) / r.share
+		}
 	}
-	if value > r.theta {
-		r.theta += r.step * r.level
-	} else {
-		r.theta -= r.step * (1 - r.level)
+}
+
+// fewestForSeries is the n from which a short series gives (1 − 1/n)^exponent to within 1e-10.
+const fewestForSeries = 1000
+
+// addToQuantile takes one value at a time until the steps follow the series.
+func (r *Recursion) addToQuantile(values []float64) {
+	first, second := r.exponent, r.exponent*(1-r.exponent)/2
+	if r.n < fewestForSeries || r.step == 0 {
+		first, second = 0, 0
+		if r.step *= math.Pow(max(1, r.n)/(r.n+1), r.exponent); r.step == 0 {
+			// A pilot of equal values gave no scale, so the first other value does.
+			r.step = math.Abs(values[0]-r.theta) / (r.n + 1) / min(r.share, 1-r.share)
+		}
 	}
-	if r.averaged {
+	n, step, theta, average, up, down := r.n, r.step, r.theta, r.average, r.level, r.level-1
+	for _, value := range values {
+		n++
+		inverse := 1 / n
+		step *= 1 - inverse*(first+inverse*second)
+		if value > theta {
+			theta += step * up
+		} else {
+			theta += step * down
+		}
 		// Weights that grow as √n forget the start, and cost 6% of precision where n costs 15%.
-		r.average += min(1, 1.5*inverse) * (r.theta - r.average)
-	} else {
-		r.average = r.theta
+		average += 1.5 * inverse * (theta - average)
 	}
-	if r.n >= r.due {
-		r.settle()
+	if r.n, r.step, r.theta, r.average = n, step, theta, average; !r.averaged {
+		r.average = theta
 	}
 }
 
@@ -156,6 +182,7 @@ func (r *Recursion) Add(value float64) {
 func (r *Recursion) Skip(count int) {
 	r.step *= math.Pow(max(1, r.n)/max(1, r.n+float64(count)), r.exponent)
 	r.n += float64(count)
+	r.settle()
 }
 
 // settle moves the pivot. Doing so only as n grows by 1% spares most calls of h.

@@ -20,7 +20,12 @@ type Stream struct {
 	options   Options
 	followers []*follower
 	err       error
+	// The first held values are waiting to be worked on together.
+	waiting [batch]float64
+	held    uint
 }
+
+const batch = 512
 
 // follower tracks one level.
 type follower struct {
@@ -71,39 +76,49 @@ func (t Textbook) NewStream(options Options) (*Stream, error) {
 
 // Add takes more values. One that is not finite makes Estimates fail.
 func (s *Stream) Add(values ...float64) {
-	for _, f := range s.followers {
-		for _, x := range values {
-			if x-x != 0 {
-				s.err = errNotFinite
-				return
-			}
-			z := f.top.sign * x
-			if z >= f.top.floor {
-				f.top.take(z)
-				f.top.tidy(f.keep)
-			}
-			if f.ledger != nil {
-				f.ledger.add(z)
-				f.recursion.Add(x)
-			} else if z < f.least || f.textbook != nil {
-				f.addToPilot(x, z)
-			}
-			if f.n++; f.n == f.due {
-				f.advance()
-			}
+	for _, x := range values {
+		s.waiting[s.held%batch] = x
+		if s.held++; s.held == batch {
+			s.flush()
 		}
 	}
 }
 
-func (f *follower) addToPilot(x, z float64) {
-	f.least = min(f.least, z)
-	if f.textbook == nil {
-		return
+func (s *Stream) flush() {
+	for _, f := range s.followers {
+		for values := s.waiting[:s.held]; len(values) > 0 && s.err == nil; {
+			count := min(len(values), f.due-f.n)
+			s.err, values = f.add(values[:count]), values[count:]
+		}
 	}
-	if f.recursion == nil {
-		f.recursion = f.textbook.Start(x, f.level, f.tail, f.generators...)
+	s.held = 0
+}
+
+// add takes values that do not go past the count that is due.
+func (f *follower) add(values []float64) error {
+	if !f.top.add(values) {
+		return errNotFinite
 	}
-	f.recursion.Add(x)
+	f.top.tidy(f.keep)
+	if f.recursion == nil && f.textbook != nil {
+		f.recursion = f.textbook.Start(values[0], f.level, f.tail, f.generators...)
+	}
+	if f.recursion != nil {
+		f.recursion.Add(values...)
+	}
+	if f.ledger != nil {
+		f.ledger.add(values, f.top.sign)
+	} else {
+		for _, x := range values {
+			if z := f.top.sign * x; z < f.least {
+				f.least = z
+			}
+		}
+	}
+	if f.n += len(values); f.n == f.due {
+		f.advance()
+	}
+	return nil
 }
 
 // advance ends the pilot, or a page of the ledger.
@@ -125,9 +140,7 @@ func (f *follower) advance() {
 	}
 	spread := c.spread(func(depth int) (float64, float64) { return pilot.at(min(depth, last)) })
 	f.ledger.open(pilot.top[c.quantile], spread, pilot.top[0])
-	for _, z := range pilot.top {
-		f.ledger.add(z)
-	}
+	f.ledger.add(pilot.top, 1)
 	f.keep, f.top.limit = mostForIndex+1, 0
 }
 
@@ -144,7 +157,7 @@ func (s *Stream) Kept() (kept int) {
 
 // Estimates returns the estimates so far, in the order and with the errors of Measure.
 func (s *Stream) Estimates() (all []Estimate, outside error) {
-	if s.err != nil {
+	if s.flush(); s.err != nil {
 		return nil, s.err
 	}
 	for _, f := range s.followers {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/sonde/internal/parquet"
+	"example.com/sonde/internal/simd"
 )
 
 // vector is consecutive cells of a typed column: either numbers, with NaN for a missing one, or texts.
@@ -61,10 +62,12 @@ func (p *plan) takePlain(b *Block, n int, cells func(column int) vector) bool {
 	}
 	for j, column := range p.Numbers {
 		numbers := cells(column).Numbers
-		if len(numbers) != n || slices.ContainsFunc(numbers, func(x float64) bool { return x-x != 0 }) {
+		b.Numbers[j] = slices.Grow(b.Numbers[j][:0], n)[:n]
+		// Only what is not finite reaches an infinite floor.
+		if len(numbers) != n || simd.Reaching(b.Numbers[j], numbers, 1, math.Inf(1)) > 0 {
 			return false
 		}
-		b.Numbers[j] = append(b.Numbers[j][:0], numbers...)
+		copy(b.Numbers[j], numbers)
 	}
 	if b.gaps, b.unfinished = 0, 0; b.Len() != n || b.lines[n-1] != int32(n) {
 		b.lines = b.lines[:0]

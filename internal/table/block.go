@@ -26,6 +26,8 @@ type Block struct {
 	// gaps counts the rows that lack a number, and firstGap is the first such cell.
 	gaps, unfinished int
 	firstGap         cellError
+	// scratch is for the parser that fills the block.
+	scratch []float64
 }
 
 // Len is the number of rows.

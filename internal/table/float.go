@@ -3,41 +3,20 @@ package table
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 	"math/bits"
-	"sync"
+
+	"example.com/sonde/internal/simd"
 )
 
-// Powers of ten in this range keep any 19-digit number normal and finite.
-const lowestPower, highestPower = -300, 280
-
-// powerTable holds the leading 64 bits of each power of ten, rounded down.
-type powerTable [highestPower - lowestPower + 1]uint64
-
-var powersOfTen = sync.OnceValue(func() *powerTable {
-	var table powerTable
-	power, ten, scratch := big.NewInt(1), big.NewInt(10), new(big.Int)
-	for e := 0; e <= -lowestPower; e++ {
-		size := uint(power.BitLen())
-		table[-e-lowestPower] = scratch.Div(scratch.Lsh(big.NewInt(1), size+63), power).Uint64()
-		if e <= highestPower {
-			table[e-lowestPower] = scratch.Rsh(scratch.Lsh(power, 64), size).Uint64()
-		}
-		power.Mul(power, ten)
-	}
-	return &table
-})
-
-// scanSlack is how many bytes scanFloat may look at past the end of a number.
-const scanSlack = 16
+// scanSlack is how many bytes the quick paths may look at past the end of their text.
+const scanSlack = simd.RowSlack
 
 var smallPowers = [16]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 // scanFloat reads the plain decimal number at data[i:] and returns where it
-// ends. It is correctly rounded; where that would take more work (about one
-// number in 500), or there is no plain number, it returns -1. It follows Lemire,
-// "Number parsing at a gigabyte per second" (2021), with a one-word table.
-func scanFloat(data []byte, i int, point byte, powers *powerTable) (float64, int) {
+// ends. It is correctly rounded; where that would take more work, or there is
+// no plain number, it returns -1.
+func scanFloat(data []byte, i int, point byte, powers *simd.Powers) (float64, int) {
 	var sign uint64
 	if data[i] == '-' {
 		sign = 1
@@ -89,23 +68,11 @@ func scanFloat(data []byte, i int, point byte, powers *powerTable) (float64, int
 		}
 		exponent += power
 	}
-	if mantissa == 0 {
-		return math.Float64frombits(sign << 63), i
-	}
-	if exponent < lowestPower || exponent > highestPower {
+	x, ok := powers.Decimal(mantissa, exponent)
+	if !ok {
 		return 0, -1
 	}
-	shift := bits.LeadingZeros64(mantissa)
-	product, _ := bits.Mul64(mantissa<<(shift&63), powers[exponent-lowestPower])
-	top := product >> 63
-	product <<= (1 - top) & 63
-	// The true product is less than 4 units higher, which matters only next to a tie.
-	if product&0x7ff-0x3fd <= 3 {
-		return 0, -1
-	}
-	// 217706 / 2¹⁶ is log₂ 10. The mantissa's leading bit adds one to the exponent.
-	biased := uint64(217706*exponent>>16+63+1022-shift) + top
-	return math.Float64frombits(sign<<63 | (biased<<52 + (product>>10+1)>>1)), i
+	return math.Float64frombits(sign<<63 | math.Float64bits(x)), i
 }
 
 // eightDigits returns the number whose digits are the bytes of word, the first one lowest.

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"example.com/sonde/internal/simd"
 )
 
 func fixture(t testing.TB, name string) string {
@@ -176,7 +178,7 @@ func FuzzSheet(f *testing.F) {
 
 func checkScan(t *testing.T, text string) (scanned bool) {
 	t.Helper()
-	got, end := scanFloat([]byte(text+"\n"+strings.Repeat(" ", scanSlack)), 0, '.', powersOfTen())
+	got, end := scanFloat([]byte(text+"\n"+strings.Repeat(" ", scanSlack)), 0, '.', simd.PowersOfTen())
 	if end < 0 {
 		return false
 	}

@@ -14,6 +14,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 )
 
 const npyMagic = "\x93NUMPY"
@@ -213,6 +216,10 @@ func (f npyField) decode(v *vector, n int, data []byte, stride int) {
 	}
 	numbers := slices.Grow(v.Numbers[:0], n)[:n]
 	if v.Numbers = numbers; f.kind == 'f' && f.size == 8 && f.order == binary.LittleEndian {
+		if stride == 8 && !cpu.IsBigEndian {
+			copy(unsafe.Slice((*byte)(unsafe.Pointer(&numbers[0])), 8*n), data)
+			return
+		}
 		for i := range numbers {
 			numbers[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[i*stride:]))
 		}

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+
+	"example.com/sonde/internal/simd"
 )
 
 // parser turns chunks of delimited text into blocks.
@@ -14,14 +17,16 @@ type parser struct {
 	*plan
 	options Options
 	kinds   []kind
-	powers  *powerTable
+	powers  *simd.Powers
 	// slots gives each column's place among the selected numbers, or -1. It is
 	// nil if the selection is one that the quick path does not serve.
 	slots []int
+	// onlyNumbers says that no column seems to hold text.
+	onlyNumbers bool
 }
 
 func newParser(s *textSource, p *plan) *parser {
-	q := &parser{dialect: s.dialect, notation: s.notation, plan: p, options: s.options, kinds: s.kinds, powers: powersOfTen()}
+	q := &parser{dialect: s.dialect, notation: s.notation, plan: p, options: s.options, kinds: s.kinds, powers: simd.PowersOfTen()}
 	if len(p.Texts) > 0 || len(p.Numbers) == 0 || s.point == s.separator {
 		return q
 	}
@@ -35,7 +40,7 @@ func newParser(s *textSource, p *plan) *parser {
 		}
 		slots[column] = j
 	}
-	q.slots = slots
+	q.slots, q.onlyNumbers = slots, !slices.ContainsFunc(s.kinds, func(k kind) bool { return k.text || k.empty })
 	return q
 }
 
@@ -46,8 +51,12 @@ func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 	var cells []string
 	for at := 0; at < len(text); {
 		if p.slots != nil {
-			if at, lines = p.plainRows(text, at, lines, b); at == len(text) {
-				break
+			end := len(text)
+			if p.onlyNumbers {
+				at, lines, end = p.numberRows(text, at, lines, b)
+			}
+			if at, lines = p.plainRows(text, at, end, lines, b); at >= end {
+				continue
 			}
 		}
 		length := p.recordEnd(text[at:])
@@ -68,12 +77,44 @@ func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 	return lines, nil
 }
 
-// plainRows reads rows for as long as they hold nothing unusual, without cutting
-// them into cells. It returns the start of the first row that it leaves to addRow.
-func (p *parser) plainRows(text []byte, at, lines int, b *Block) (next, linesRead int) {
+// numberRows reads rows for as long as the vector kernel takes them. It returns the
+// start of the next, and how far plainRows should go before the kernel is tried again.
+func (p *parser) numberRows(text []byte, at, lines int, b *Block) (next, linesRead, end int) {
+	width := len(p.slots)
+	b.scratch = slices.Grow(b.scratch[:0], max(2048, width))
+	rows, next := simd.ScanRows(b.scratch[:cap(b.scratch)], text, at, simd.RowFormat{Columns: width, Separator: p.separator, Newline: p.newline, Point: p.point})
+	if rows == 0 {
+		return at, lines, min(len(text), at+1024)
+	}
+	cells := b.scratch[:rows*width]
+	for column, slot := range p.slots {
+		if slot < 0 {
+			continue
+		}
+		numbers := extend(&b.Numbers[slot], rows)
+		for i := range numbers {
+			numbers[i] = cells[i*width+column]
+		}
+	}
+	added := extend(&b.lines, rows)
+	for i := range added {
+		added[i] = int32(lines + 1 + i)
+	}
+	return next, lines + rows, min(len(text), next+1)
+}
+
+// extend lengthens a slice by n, and returns the new part.
+func extend[T any](s *[]T, n int) []T {
+	*s = slices.Grow(*s, n)[:len(*s)+n]
+	return (*s)[len(*s)-n:]
+}
+
+// plainRows reads the rows that start before end for as long as they hold nothing unusual,
+// without cutting them into cells. It returns the start of the first row that it leaves.
+func (p *parser) plainRows(text []byte, at, end, lines int, b *Block) (next, linesRead int) {
 	data := text[:len(text)+scanSlack]
 	last := len(p.slots) - 1
-	for at < len(text) {
+	for at < end {
 		i := at
 		for column, slot := range p.slots {
 			for data[i] == ' ' {

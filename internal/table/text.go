@@ -9,6 +9,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -161,33 +162,45 @@ func (s *textSource) next(c *chunk) (more bool) {
 func (s *textSource) blocks(ctx context.Context, p *plan, emit func(*Block) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	inFlight := min(2*runtime.GOMAXPROCS(0)+2, 34)
+	workers := min(runtime.GOMAXPROCS(0), 16)
+	inFlight := 2*workers + 2
 	free, queue := make(chan *chunk, inFlight), make(chan *chunk, inFlight)
 	for range inFlight {
 		free <- &chunk{block: newBlock(p.Selection), parsed: make(chan struct{}, 1)}
 	}
 	parser := newParser(s, p)
-	// Whoever has read a chunk parses it, while it is in that core's cache, and passes on the turn to read.
-	var work func()
-	work = func() {
-		var c *chunk
+	var turn sync.Mutex
+	more := true
+	// take reads the next chunk, or returns nil.
+	take := func() *chunk {
+		turn.Lock()
+		defer turn.Unlock()
+		if !more {
+			return nil
+		}
 		select {
-		case c = <-free:
+		case c := <-free:
+			more = s.next(c)
+			if queue <- c; !more {
+				close(queue)
+			}
+			return c
 		case <-ctx.Done():
-			return
+			return nil
 		}
-		more := s.next(c)
-		if queue <- c; more {
-			go work()
-		} else {
-			close(queue)
-		}
-		if c.err == nil {
-			c.lines, c.err = parser.parse(c.text, c.block)
-		}
-		c.parsed <- struct{}{}
 	}
-	go work()
+	for range workers {
+		// Whoever has read a chunk parses it, while it is in that core's cache.
+		go func() {
+			for c := take(); c != nil; c = take() {
+				if c.err == nil {
+					c.lines, c.err = parser.parse(c.text, c.block)
+				}
+				c.parsed <- struct{}{}
+				runtime.Gosched() // for the same reason, its rows are used on this core
+			}
+		}()
+	}
 	for lines := s.linesBefore; ; {
 		var c *chunk
 		select {
