@@ -1,5 +1,7 @@
 package simd
 
+//go:generate go run -C gen . -scans -out ../scans_amd64.s -stubs ../scans_amd64.go -pkg simd
+
 // Reaching writes to dst, in order, each sign·x that is not below floor, and NaN
 // for each x that is not finite. It returns their number. dst must be as long
 // as x, and may be x.

@@ -27,11 +27,8 @@ type numberScanner struct {
 	scan, text, at, sign, mantissa, exponent reg.GPVirtual
 }
 
-// scanRows has only an AVX2 form: a number fits in one of its vectors.
+// scanRows reads a number with one vector of 32 bytes.
 func (t target) scanRows() {
-	if t.bytes != 32 {
-		return
-	}
 	// The 32 bytes from offset n of this table mask the last n bytes of a vector.
 	masks := GLOBL("lastBytes", RODATA|NOPTR)
 	for i := range 8 {
@@ -201,7 +198,7 @@ func (s numberScanner) power() {
 	Label("scaled")
 }
 
-// round leaves in mantissa the bits of the nearest double, as simd.Decimal does.
+// round leaves in mantissa the bits of the nearest double, as simd.Powers.Decimal does.
 func (s numberScanner) round() {
 	shift, index, product, top := GP64(), GP64(), GP64(), GP64()
 	LZCNTQ(s.mantissa, shift)

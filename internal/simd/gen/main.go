@@ -4,6 +4,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"math"
 
@@ -23,6 +24,8 @@ type target struct {
 }
 
 func main() {
+	scans := flag.Bool("scans", false, "write the kernels that scan samples and text, which have only an AVX2 form")
+	flag.Parse()
 	ConstraintExpr("!noasm")
 	for _, t := range []target{
 		{"AVX2", 32, []reg.VecPhysical{
@@ -34,6 +37,11 @@ func main() {
 			reg.Z8, reg.Z9, reg.Z10, reg.Z11, reg.Z12, reg.Z13, reg.Z14, reg.Z15,
 		}},
 	} {
+		if *scans {
+			t.reaching()
+			t.scanRows()
+			break
+		}
 		t.mulAdd()
 		t.combine()
 		t.squares()

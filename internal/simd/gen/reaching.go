@@ -23,11 +23,8 @@ func packings() Mem {
 	return table
 }
 
-// reaching has only an AVX2 form, which already waits on memory.
+// reaching waits on memory, so wider vectors would not help.
 func (t target) reaching() {
-	if t.bytes != 32 {
-		return
-	}
 	permutations := packings()
 	t.function("reaching", "dst, x *float64, n int, sign, floor float64, count *int", func() {
 		const notLess, ahead = 0x15, 2048
