@@ -16,11 +16,14 @@ func (s *Surrogate) Describe(output string) string {
 	} else if warped {
 		output = fmt.Sprintf("-log(%.4g - %s)", pole, output)
 	}
-	noise := ""
-	if s.Noise() > 0 {
-		noise = ", with noise"
+	parts := ""
+	if s.Bends() != nil {
+		parts += ", bent inputs"
 	}
-	return fmt.Sprintf("the model of %s is kriging on %d runs: %v kernel, %v trend%s", output, s.Len(), s.Kernel(), s.Trend(), noise)
+	if s.Noise() > 0 {
+		parts += ", noise"
+	}
+	return fmt.Sprintf("the model of %s is kriging on %d runs: %v kernel, %v trend%s", output, s.Len(), s.Kernel(), s.Trend(), parts)
 }
 
 // NoiseShare is the deviation of a model's noise over that of its runs. It is 0

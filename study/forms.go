@@ -31,6 +31,7 @@ func (f form) with(d data) form {
 const (
 	warpPrice  = 3
 	noisePrice = 2
+	bendPrice  = 0.5
 )
 
 type fitter struct {
@@ -63,6 +64,9 @@ func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
 	}
 	if model.Trend() == kriging.Linear {
 		score -= float64(model.Dim())
+	}
+	for _, bend := range model.Bends() {
+		score -= bendPrice + 2.5*bend*bend
 	}
 	return form{model: model, warp: warp, score: score + min(model.LogLikelihood(), math.MaxFloat32)}
 }
@@ -111,7 +115,7 @@ func (f fitter) ranked(forms []form) ([]form, error) {
 }
 
 // compare chooses the warp with the two smoothest kernels, then fits each kind
-// of model under it.
+// of model under it, and the two best again with bent inputs.
 func (f fitter) compare(d data) ([]form, error) {
 	with := func(warp Warp, kernel kriging.Kernel, trend kriging.Trend, noisy bool) func() form {
 		return func() form { return f.fresh(d, warp, kernel, trend, noisy) }
@@ -143,7 +147,11 @@ func (f fitter) compare(d data) ([]form, error) {
 		fits = append(fits, with(warp, kriging.Gaussian, kriging.Constant, true))
 	}
 	others, _ := f.all(fits...)
-	return f.ranked(append(forms, others...))
+	if forms, err = f.ranked(append(forms, others...)); err != nil || len(d.y) < 4*len(f.scale) {
+		return forms, err
+	}
+	bent, _ := f.each(forms[:min(2, len(forms))], func(old form) form { return f.fit(d, warp, kriging.Options{Warm: old.model, Bend: true}) })
+	return f.ranked(append(forms, bent...))
 }
 
 // bestWarp searches for the pole on one side: on a coarse grid, then around its best.

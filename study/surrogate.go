@@ -29,11 +29,18 @@ type Rival struct {
 	Weight float64
 }
 
-// DrawScale draws the ratio of the true errors to those that the model expects,
-// whose size is itself only an estimate.
+// DrawScale draws the ratio of the true errors to those that the rivals expect.
+// It is uncertain, as their variances are estimates. It grows with the share of
+// the runs spent on parameters, and as belief gathers on one rival: that one is
+// not the truth either, and no disagreement is left to show it.
 func (s *Surrogate) DrawScale(random *rand.Rand) float64 {
+	agreement := 0.0
+	for _, rival := range s.Rivals {
+		agreement += rival.Weight * rival.Weight
+	}
+	spent := min(0.5, float64(s.Dim()+len(s.Bends())+1)/float64(s.Len()))
 	freedom := min(8, max(3, float64(s.Len()-s.Dim()-1)))
-	return 1.1 * math.Sqrt(freedom/distuv.ChiSquared{K: freedom, Src: random}.Rand())
+	return (0.7 + agreement) * math.Sqrt(freedom/distuv.ChiSquared{K: freedom, Src: random}.Rand()/(1-spent))
 }
 
 // Nugget is the variance that a new run has beyond the response's own.
