@@ -63,13 +63,13 @@ func slurm(f folder) {
 	f.write("study.toml", quickStudy+"slurm = { time = '1m', memory = '100M' }\n")
 	seconds, printed := measure(f.sonde("run", ".", "--budget", "500", "--parallel", "100"))
 	expect(printed, "500 done")
-	_, jobs := measure(exec.Command("squeue", "-h", "-r", "-t", "all"))
 	_, statistics := measure(exec.Command("sdiag"))
+	_, jobs := measure(exec.Command("squeue", "-h", "-r", "-t", "all"))
 	calls := func(request string) string {
 		return regexp.MustCompile(request + ` .*count:(\d+)`).FindStringSubmatch(statistics)[1]
 	}
 	fmt.Printf("500 runs through Slurm, 100 at a time\n  %.1f s, %d jobs, %d simulations, %s calls of sbatch and %s of squeue\n", seconds, strings.Count(jobs, "\n"),
-		strings.Count(string(must(os.ReadFile(filepath.Join(string(f), "calls")))), "\n"), calls("REQUEST_SUBMIT_BATCH_JOB"), calls("REQUEST_JOB_USER_INFO"))
+		strings.Count(string(must(os.ReadFile(filepath.Join(string(f), "calls")))), "\n"), calls("REQUEST_SUBMIT_BATCH_JOB"), calls("REQUEST_JOB_INFO"))
 
 	// Held jobs stay in the queue, and cost the nodes nothing.
 	ctx, file := context.Background(), must(studyfile.Load(string(f)))
