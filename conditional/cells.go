@@ -102,8 +102,8 @@ func halve(members, spare []int32, points cloud) int {
 // A view is the cells as seen from one point.
 type view struct {
 	*cells
-	slacks  []float32
-	weights []float64
+	point, slacks []float32
+	weights       []float64
 	// order holds each cell's squared distance and its number, nearest first.
 	order []uint64
 }
@@ -115,7 +115,7 @@ func (c *cells) view() *view {
 // lookFrom orders the cells by their distance from a point, but for the one to leave out, which may be −1.
 func (v *view) lookFrom(point []float32, without int) {
 	v.slacks = v.centres.slacks(v.slacks, point)
-	v.order = v.order[:0]
+	v.point, v.order = point, v.order[:0]
 	for cell, slack := range v.slacks {
 		if cell != without {
 			v.order = append(v.order, uint64(math.Float32bits(0-slack))<<32|uint64(cell))
@@ -152,10 +152,39 @@ func (v *view) nearest(count int) (h histogram, runs float64) {
 	var sum, squares float64
 	for rank := range inside {
 		cell, distance := v.cell(rank)
-		weight, size := 1-distance/reach, float64(len(v.members[cell]))
-		v.weights[cell], sum, squares = weight, sum+size*weight, squares+size*weight*weight
+		v.weights[cell] = 1 - distance/reach
+	}
+	v.balance(inside)
+	for rank := range inside {
+		cell, _ := v.cell(rank)
+		weight, size := v.weights[cell], float64(len(v.members[cell]))
+		sum, squares = sum+size*weight, squares+size*weight*weight
 	}
 	simd.Combine(&h[0], v.weights, v.halves[0], 1)
 	simd.Combine(&h[1], v.weights, v.halves[1], 1)
 	return h, sum * sum / squares
+}
+
+// balance tilts the weights of the nearest cells until their mean is close to the point, as
+// local linear regression does. Otherwise, at the edge of the runs, all would lie on one side.
+func (v *view) balance(inside int) {
+	for k, target := range v.point {
+		var total, mean, squares float64
+		centres := v.centres.coordinate(k)
+		for _, key := range v.order[:inside] {
+			cell := uint32(key)
+			weight, offset := v.weights[cell]*float64(len(v.members[cell])), float64(centres[cell]-target)
+			total, mean, squares = total+weight, mean+weight*offset, squares+weight*offset*offset
+		}
+		mean /= total
+		// The last term is a ridge, which keeps a point far outside from resting on a few cells.
+		spread := squares/total - mean*mean + 0.2*mean*mean
+		if !(spread > 0) {
+			continue
+		}
+		for _, key := range v.order[:inside] {
+			cell := uint32(key)
+			v.weights[cell] *= max(0, 1-mean*(float64(centres[cell]-target)-mean)/spread)
+		}
+	}
 }

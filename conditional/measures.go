@@ -9,9 +9,17 @@ import (
 	"example.com/sonde/risk"
 )
 
-// biasAllowance widens a standard error for the bias that smoothing leaves. The
-// smoothing with the least error leaves a bias of about half to all of the standard error.
-const biasAllowance = 1.3
+// biasAllowance is the factor that widens a neighbourhood's standard error for its bias.
+// The best neighbourhood has a bias of up to one standard error, and less once a surface is removed.
+func (e *shaper) biasAllowance() float64 {
+	switch {
+	case e.cells == nil:
+		return 1
+	case len(e.fits) > 0:
+		return 1.15
+	}
+	return 1.5
+}
 
 // A site is the law of the output at one point.
 type site struct {
@@ -109,10 +117,7 @@ func (s *site) measure(q *question, level, failed float64, reaches []reach, valu
 			return pooled
 		}
 		own := spread * max(normal/2, min(normal+(pooled-normal)*stretch, max(pooled, 3*normal)))
-		if s.cells != nil {
-			own *= biasAllowance
-		}
-		return max(own, ofQuantile/2)
+		return max(own*s.biasAllowance(), ofQuantile/2)
 	}
 	for m, g := range q.generators {
 		mean, spread := s.tailMean(g, level, q.share(level))
@@ -127,9 +132,7 @@ func (s *site) levelGap(z, level, failed, errors float64) float64 {
 	if math.IsInf(errors, 0) {
 		return math.Inf(1)
 	}
-	if s.cells != nil {
-		errors *= biasAllowance
-	}
+	errors *= s.biasAllowance()
 	n := s.law.runs
 	moved := (level + errors*errors/(2*n) + errors*math.Sqrt(level*(1-level)/n+errors*errors/(4*n*n))) / (1 + errors*errors/n)
 	if errors < 0 {
@@ -143,7 +146,7 @@ func (s *site) levelGap(z, level, failed, errors float64) float64 {
 
 // interval joins the gaps that the residuals' sampling leaves to the error of the surface at the residual z.
 func (s *site) interval(q *question, value, z, under, over float64) Interval {
-	spread := biasAllowance * s.unit * math.Sqrt(s.variance(z))
+	spread := s.unit * math.Sqrt(s.variance(z))
 	return Interval{value, max(s.floor, value-math.Hypot(under, q.below*spread)), min(s.ceiling, value+math.Hypot(over, q.above*spread))}
 }
 

@@ -148,7 +148,7 @@ func (e *shaper) localise(ctx context.Context, w *workshop, weightings ...[]floa
 		c := newCells(f, w.columns, e.binOf)
 		counts := e.neighbourCounts(len(c.members))
 		for k, gain := range e.gains(ctx, w, c, counts, pooled) {
-			if gain.sum > choices[i].gain.sum && gain.exceeds(2) {
+			if gain.sum > choices[i].gain.sum && gain.exceeds(2.5) {
 				choices[i] = choice{c, counts[k], gain}
 			}
 		}

@@ -53,10 +53,10 @@ func (s *surface) fitted(f *fit, columns [][]float64, points *series.Points, wit
 	if f.series == nil {
 		v.anchor, v.anchorVariance = f.kriging.Predict(s.frame.rows(columns))
 	} else if v.anchor = f.series.At(points); withErrors {
-		v.anchorVariance = f.series.Variances(points)
+		v.anchorVariance = f.series.Errors(points)
 	}
 	if withErrors {
-		v.logScaleVariance = f.logScale.Variances(points)
+		v.logScaleVariance = f.logScale.Errors(points)
 	}
 	v.location, v.scale = make([]float64, points.Len()), f.logScale.At(points)
 	for i, logScale := range v.scale {
@@ -85,12 +85,14 @@ func (s *surface) at(columns [][]float64) place {
 }
 
 // variance returns that of the error in location + scale × z at point i: what
-// each fit knows of its own error, and how far the fits disagree.
+// each fit knows of its own error, scaled to all the runs, and part of the jackknife's
+// variance, which sees the choice of terms too.
 func (p place) variance(i int, z float64) (variance float64) {
+	k := float64(len(p.fits))
 	for _, f := range p.fits {
 		value := f.location[i] + f.scale[i]*z
 		arm, gap := value-f.anchor[i], value-p.location[i]-p.scale[i]*z
-		variance += (f.anchorVariance[i] + arm*arm*f.logScaleVariance[i] + 2*gap*gap) / float64(len(p.fits))
+		variance += ((f.anchorVariance[i]+arm*arm*f.logScaleVariance[i])/k + 0.5*gap*gap) * (k - 1) / k
 	}
 	return variance
 }

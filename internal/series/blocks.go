@@ -45,7 +45,7 @@ func (k key) with(axis, band int) key {
 func (k key) neighbours(visit func(key)) {
 	for _, f := range k.factors() {
 		for _, step := range []int{1, 2, -1, -2} {
-			if band := int(f.index) + step; band >= 0 {
+			if band := int(f.index) + step; band >= 0 && !f.isBreak() {
 				visit(k.with(int(f.axis), band))
 			}
 		}
@@ -65,22 +65,29 @@ type block struct {
 func (b *Basis) size(k key) int {
 	size := 1
 	for _, f := range k.factors() {
-		a := &b.axes[f.axis]
-		if int(f.index) >= a.bands() {
-			return 0
-		}
-		size *= a.edges[f.index+1] - a.edges[f.index]
+		lo, hi := b.band(f)
+		size *= hi - lo
 	}
 	return size
+}
+
+// band returns the range of the functions in a band.
+func (b *Basis) band(f factor) (lo, hi int) {
+	if a := &b.axes[f.axis]; f.isBreak() {
+		return int(f.index), int(f.index) + 1
+	} else if int(f.index) < a.bands() {
+		return a.edges[f.index], a.edges[f.index+1]
+	}
+	return 0, 0
 }
 
 func (b *Basis) block(k key) block {
 	features := []feature{nil}
 	for _, f := range k.factors() {
-		edges := b.axes[f.axis].edges
+		lo, hi := b.band(f)
 		var longer []feature
 		for _, shorter := range features {
-			for index := edges[f.index]; index < edges[f.index+1]; index++ {
+			for index := lo; index < hi; index++ {
 				longer = append(longer, append(slices.Clip(shorter), factor{f.axis, int16(index)}))
 			}
 		}
@@ -124,7 +131,11 @@ func (s structure) price(k key) float64 {
 	}
 	known := 0
 	for _, f := range k.factors() {
-		price += math.Log(1 + float64(f.index))
+		if f.isBreak() {
+			price += f.breakPrice()
+		} else {
+			price += math.Log(1 + float64(f.index))
+		}
 		if s.uses[f.axis] > own {
 			known++
 		} else {
@@ -210,13 +221,15 @@ func (m *Model) screen(points *Points, pulls []float64, s structure) []block {
 		blocks[i].evidence = evidenceOf(squares, len(b.features))
 	}
 	for axis := range m.basis.axes {
-		for band, squares := range points.bandScores(axis, pulls) {
+		gathered, squared := points.gather(axis, pulls)
+		for band, squares := range m.basis.axes[axis].bandScores(gathered, squared) {
 			if k := (key{}).with(axis, band); !s.has[k] {
 				b := m.basis.block(k)
 				b.evidence = evidenceOf(squares, len(b.features))
 				blocks = append(blocks, b)
 			}
 		}
+		blocks = append(blocks, slices.DeleteFunc(m.breaks(axis, gathered, squared), func(b block) bool { return s.has[b.key] })...)
 	}
 	return blocks
 }
@@ -224,12 +237,17 @@ func (m *Model) screen(points *Points, pulls []float64, s structure) []block {
 // moments returns the sum of the products of three vectors' elements, and that of their squares.
 func moments(a, b, c []float64) (sum, squares float64) {
 	b, c = b[:len(a)], c[:len(a)]
-	for i := range a {
-		product := a[i] * b[i] * c[i]
-		sum += product
-		squares += product * product
+	// Two sums of each kind keep the processor's adders busy.
+	var otherSum, otherSquares float64
+	for i := 1; i < len(a); i += 2 {
+		even, odd := a[i-1]*b[i-1]*c[i-1], a[i]*b[i]*c[i]
+		sum, squares, otherSum, otherSquares = sum+even, squares+even*even, otherSum+odd, otherSquares+odd*odd
 	}
-	return sum, squares
+	if last := len(a) - 1; last%2 == 0 {
+		product := a[last] * b[last] * c[last]
+		sum, squares = sum+product, squares+product*product
+	}
+	return sum + otherSum, squares + otherSquares
 }
 
 func squaredScore(sum, squares float64) float64 {
@@ -239,11 +257,10 @@ func squaredScore(sum, squares float64) float64 {
 	return sum * sum / squares
 }
 
-// bandScores returns, for each band of an input, the sum of its functions' squared
-// z-scores against values of mean zero. It gathers them on the knots, so one pass serves all.
-func (p *Points) bandScores(axis int, values []float64) []float64 {
+// gather shares values and their squares among an input's knots, so that one pass serves all its functions.
+func (p *Points) gather(axis int, values []float64) (gathered, squared []float64) {
 	a := &p.basis.axes[axis]
-	gathered, squared := make([]float64, len(a.knots)), make([]float64, len(a.knots))
+	gathered, squared = make([]float64, len(a.knots)), make([]float64, len(a.knots))
 	shares := p.share[axis]
 	for i, at := range p.at[axis] {
 		value := values[i]
@@ -253,6 +270,11 @@ func (p *Points) bandScores(axis int, values []float64) []float64 {
 		squared[at] += value * (value - upper)
 		squared[at+1] += value * upper
 	}
+	return gathered, squared
+}
+
+// bandScores returns, for each band, the sum of its functions' squared z-scores against gathered values of mean zero.
+func (a *axis) bandScores(gathered, squared []float64) []float64 {
 	scores := make([]float64, a.bands())
 	for band := range scores {
 		for _, function := range a.functions[a.edges[band]:a.edges[band+1]] {
@@ -275,7 +297,7 @@ func (p *Points) Dependence(columns [][]float64) []float64 {
 		a := &p.basis.axes[axis]
 		means := make([]float64, a.bands())
 		for _, values := range columns {
-			for band, squares := range p.bandScores(axis, values) {
+			for band, squares := range a.bandScores(p.gather(axis, values)) {
 				means[band] += squares / float64(len(columns))
 			}
 		}

@@ -47,7 +47,7 @@ func (m *Model) Fit(ctx context.Context, problem Problem, fitted []float64) {
 		if f.score = newScore(f.Loss, f.z, f.pulls, m.freedom); f.score == nil {
 			return
 		}
-		if round > 0 || f.Searches < 2 {
+		if f.Loss != Huber && (round > 0 || f.Searches < 2) {
 			f.score.origin = 0
 		}
 		floats.Mul(f.pulls, f.InverseScale)
@@ -115,7 +115,7 @@ func (f *fit) step() float64 {
 			actual += (f.score.at(z) - f.score.at(z-move)) * move
 		}
 	}
-	if share := expected / actual; share < 0.75 && f.score.origin == 0 {
+	if share := expected / actual; share < 0.75 {
 		floats.Scale(share, f.coefficients)
 		floats.AddScaled(f.coefficients, 1-share, start)
 		fitted = f.At(f.Points)
@@ -272,7 +272,7 @@ func (m *Model) Residuals(problem Problem, fitted []float64) []float64 {
 	if s == nil {
 		return residuals
 	}
-	for i, variance := range m.Variances(problem.Points) {
+	for i, variance := range m.variances(problem.Points) {
 		weight := problem.InverseScale[i]
 		leverage := min(0.9, variance*weight*weight*s.slope*s.slope/s.variance)
 		residuals[i] += leverage / (1 - leverage) * pulls[i] / (s.slope * weight)

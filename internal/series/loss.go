@@ -28,8 +28,7 @@ type score struct {
 	knots, values []float64
 	// slope is the mean derivative over the residuals, and variance that of the score itself.
 	slope, variance float64
-	// origin is the residual about which errors of location and of scale are unrelated,
-	// or zero if that is near enough.
+	// origin is the residual that the next step makes zero.
 	origin float64
 }
 
@@ -74,18 +73,39 @@ func newScore(loss Loss, z, pulls []float64, freedom float64) *score {
 	for k, slope := range ramps.slopes {
 		s.slope += slope * (s.values[k+1] - s.values[k])
 	}
-	squares, moment := floats.Dot(pulls, pulls), 0.0
+	squares := floats.Dot(pulls, pulls)
 	if !(squares > 0 && s.slope > 0) {
 		return nil
 	}
 	s.variance = squares / max(n-freedom, n/4)
-	for i, residual := range z {
-		moment += max(knots[0], min(residual, knots[len(knots)-1])) * pulls[i] * pulls[i]
-	}
-	if spread := quantile(sorted, 0.9) - quantile(sorted, 0.1); loss == Adaptive && math.Abs(moment/squares) > 0.25*spread {
-		s.origin = moment / squares
+	if loss != AdaptiveLog {
+		s.origin = s.bestOrigin(loss, z, pulls, sorted)
 	}
 	return s
+}
+
+// bestOrigin returns the residual that the fit should pass through, so that errors of location and of scale are unrelated.
+// That is the mean for a symmetric law, and for a skewed one a point near its steep side.
+func (s *score) bestOrigin(loss Loss, z, pulls, sorted []float64) float64 {
+	var mean, moment float64
+	first, last := s.knots[0], s.knots[len(s.knots)-1]
+	for i, residual := range z {
+		if residual < first {
+			residual = first
+		} else if residual > last {
+			residual = last
+		}
+		mean, moment = mean+residual, moment+residual*pulls[i]*pulls[i]
+	}
+	low, high := quantile(sorted, 0.05), quantile(sorted, 0.95)
+	if skew := (low + high - 2*quantile(sorted, 0.5)) / (high - low); loss == Huber || !(math.Abs(skew) > 0.1+2/math.Sqrt(float64(len(sorted)))) {
+		return mean / float64(len(z))
+	}
+	// The moment is noisy, and its exact value matters little.
+	if origin := moment / floats.Dot(pulls, pulls); math.Abs(origin) > 0.15*(high-low) {
+		return origin
+	}
+	return 0
 }
 
 func quantile(sorted []float64, level float64) float64 {

@@ -41,8 +41,16 @@ func (m *Model) At(points *Points) []float64 {
 	return values
 }
 
-// Variances returns the variance of the function's error at each point.
-func (m *Model) Variances(points *Points) []float64 {
+// Errors returns the mean squared error of the function at each point. A model of
+// many terms leaves out many small ones, which add about as much again as its own.
+func (m *Model) Errors(points *Points) []float64 {
+	errors := m.variances(points)
+	floats.Scale(1+m.freedom/(m.freedom+40), errors)
+	return errors
+}
+
+// variances returns the posterior variance at each point.
+func (m *Model) variances(points *Points) []float64 {
 	variances := make([]float64, points.n)
 	if m.posterior == nil {
 		return variances

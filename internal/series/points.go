@@ -1,6 +1,7 @@
 package series
 
 import (
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,11 +16,13 @@ type Points struct {
 	// For each input and point: the interval between knots, and how far along it the point is.
 	at    [][]uint16
 	share [][]float32
+	// outside says that some points may lie beyond the knots.
+	outside bool
 }
 
 // Locate prepares points, given as a column for each input.
 func (b *Basis) Locate(columns [][]float64) *Points {
-	p := &Points{b, len(columns[0]), make([][]uint16, len(columns)), make([][]float32, len(columns))}
+	p := &Points{b, len(columns[0]), make([][]uint16, len(columns)), make([][]float32, len(columns)), false}
 	parallel.For(len(columns), func(j int) {
 		p.at[j], p.share[j] = make([]uint16, p.n), make([]float32, p.n)
 		for i, x := range columns[j] {
@@ -27,6 +30,7 @@ func (b *Basis) Locate(columns [][]float64) *Points {
 			p.at[j][i], p.share[j][i] = uint16(at), float32(max(-1e9, min(share, 1e9)))
 		}
 	})
+	p.outside = slices.ContainsFunc(p.share, func(shares []float32) bool { return slices.Min(shares) < 0 || slices.Max(shares) > 1 })
 	return p
 }
 
@@ -35,7 +39,7 @@ func (p *Points) Len() int { return p.n }
 
 // Slice returns the points from lo up to hi.
 func (p *Points) Slice(lo, hi int) *Points {
-	s := &Points{basis: p.basis, n: hi - lo}
+	s := &Points{basis: p.basis, n: hi - lo, outside: p.outside}
 	for j := range p.at {
 		s.at, s.share = append(s.at, p.at[j][lo:hi]), append(s.share, p.share[j][lo:hi])
 	}
@@ -44,7 +48,7 @@ func (p *Points) Slice(lo, hi int) *Points {
 
 // Without returns all points but those from lo up to hi.
 func (p *Points) Without(lo, hi int) *Points {
-	s := &Points{basis: p.basis, n: p.n - (hi - lo)}
+	s := &Points{basis: p.basis, n: p.n - (hi - lo), outside: p.outside}
 	for j := range p.at {
 		s.at, s.share = append(s.at, Without(p.at[j], lo, hi)), append(s.share, Without(p.share[j], lo, hi))
 	}
@@ -60,19 +64,18 @@ func Without[T any](values []T, lo, hi int) []T {
 }
 
 // chunkSize is the number of points that are evaluated together, within the processor's cache.
-const chunkSize = 240
+const chunkSize = 480
 
 // A chunk evaluates functions at consecutive points, and keeps those of one input.
 type chunk struct {
 	points *Points
 	lo, hi int
-	known  [][][]float64
-	used   []factor
+	known  map[factor][]float64
 	spare  [][]float64
 	buffer [chunkSize]float64
 }
 
-var chunks = sync.Pool{New: func() any { return new(chunk) }}
+var chunks = sync.Pool{New: func() any { return &chunk{known: map[factor][]float64{}} }}
 
 // parts is the number of pieces into which work on the points is cut. It does
 // not depend on the number of cores, so neither do sums.
@@ -84,15 +87,14 @@ func (p *Points) each(visit func(part int, c *chunk)) {
 	parallel.For(parts, func(part int) {
 		c := chunks.Get().(*chunk)
 		defer chunks.Put(c)
-		c.points, c.known = p, make([][][]float64, len(p.at))
+		c.points = p
 		for lo, end := part*p.n/parts, (part+1)*p.n/parts; lo < end; lo += chunkSize {
 			c.lo, c.hi = lo, min(end, lo+chunkSize)
 			visit(part, c)
-			for _, f := range c.used {
-				c.spare = append(c.spare, c.known[f.axis][f.index])
-				c.known[f.axis][f.index] = nil
+			for _, values := range c.known {
+				c.spare = append(c.spare, values)
 			}
-			c.used = c.used[:0]
+			clear(c.known)
 		}
 		c.points = nil
 	})
@@ -109,31 +111,36 @@ func (p *Points) sum(size int, visit func(c *chunk, sums []float64)) []float64 {
 }
 
 // function returns the values of a function of one input. Beyond the runs the
-// line goes on and the others stay level.
+// line and the kinks go on, and the others stay level.
 func (c *chunk) function(f factor) []float64 {
-	a := &c.points.basis.axes[f.axis]
-	if c.known[f.axis] == nil {
-		c.known[f.axis] = make([][]float64, len(a.functions))
-	}
-	if values := c.known[f.axis][f.index]; values != nil {
+	if values := c.known[f]; values != nil {
 		return values
 	}
 	if len(c.spare) == 0 {
 		c.spare = append(c.spare, make([]float64, chunkSize))
 	}
 	values := c.spare[len(c.spare)-1][:c.hi-c.lo]
-	c.spare, c.used = c.spare[:len(c.spare)-1], append(c.used, f)
-	table, shares := a.functions[f.index], c.points.share[f.axis][c.lo:c.hi]
-	for i, at := range c.points.at[f.axis][c.lo:c.hi] {
-		share := float64(shares[i])
-		if share < 0 && f.index > 0 {
-			share = 0
-		} else if share > 1 && f.index > 0 {
-			share = 1
+	c.spare, c.known[f] = c.spare[:len(c.spare)-1], values
+	a, ats, shares := &c.points.basis.axes[f.axis], c.points.at[f.axis][c.lo:c.hi], c.points.share[f.axis][c.lo:c.hi]
+	values, shares = values[:len(ats)], shares[:len(ats)]
+	if f.isBreak() {
+		for i, at := range ats {
+			values[i] = a.breakAt(int(f.index), float64(at)+float64(shares[i]))
 		}
-		values[i] = table[at] + share*(table[at+1]-table[at])
+		return values
 	}
-	c.known[f.axis][f.index] = values
+	table := a.functions[f.index]
+	for i, at := range ats {
+		low := table[at]
+		values[i] = low + float64(shares[i])*(table[int(at)+1]-low)
+	}
+	for i := 0; f.index > 0 && c.points.outside && i < len(ats); i++ {
+		if shares[i] < 0 {
+			values[i] = table[0]
+		} else if shares[i] > 1 {
+			values[i] = table[len(table)-1]
+		}
+	}
 	return values
 }
 
