@@ -38,10 +38,11 @@ type fitter struct {
 	ctx        context.Context
 	scale      []float64
 	stochastic bool
+	unwarped   bool
 }
 
 func (s *State) fitter(ctx context.Context) fitter {
-	return fitter{ctx, slices.Repeat([]float64{1}, s.Space.ModelDim()), s.Stochastic}
+	return fitter{ctx, slices.Repeat([]float64{1}, s.Space.ModelDim()), s.Stochastic, s.unwarped}
 }
 
 func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
@@ -157,7 +158,7 @@ func (f fitter) compare(d data) ([]form, error) {
 // bestWarp searches for the pole on one side: on a coarse grid, then around its best.
 func (f fitter) bestWarp(d data, old form, side float64) form {
 	edge, narrowest, widest, ok := warpRange(d.y, side)
-	if !ok {
+	if !ok || f.unwarped {
 		return old
 	}
 	low, high := math.Log(narrowest), math.Log(widest)

@@ -39,12 +39,24 @@ type State struct {
 	// Rough asks Assess for a quick answer, for showing progress.
 	Rough bool
 
-	memo map[any]any
+	memo     map[any]any
+	unwarped bool
+}
+
+// Unwarped returns the state with surrogates that model each output as it is.
+func (s *State) Unwarped() *State {
+	type key struct{}
+	memo, plain := Memo[map[any]any](s, key{}), *s
+	if *memo == nil {
+		*memo = map[any]any{}
+	}
+	plain.memo, plain.unwarped = *memo, true
+	return &plain
 }
 
 // Earlier returns the state as it was when only some of its runs were done, with none pending.
 func (s *State) Earlier(done int) *State {
-	earlier := &State{Config: s.Config, Remaining: s.Remaining, Rough: s.Rough, memo: map[any]any{}}
+	earlier := &State{Config: s.Config, Remaining: s.Remaining, Rough: s.Rough, memo: map[any]any{}, unwarped: s.unwarped}
 	for _, run := range s.Runs {
 		if earlier.Counts.Done < done && run.Status != Pending {
 			earlier.Runs = append(earlier.Runs, run)
