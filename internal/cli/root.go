@@ -44,6 +44,7 @@ func newRoot() *cobra.Command {
 		newConditional,
 		newDesign,
 		newScore,
+		newDemo,
 		newVersion,
 	} {
 		root.AddCommand(command())

@@ -1,0 +1,153 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/sonde/design"
+	"example.com/sonde/internal/parallel"
+	"example.com/sonde/study"
+)
+
+// ErrUndefined says that no parameters were found with which the formula has a value at every run.
+var ErrUndefined = errors.New("the formula is undefined at some run, whatever parameters were tried")
+
+// misfitLevel is the chance of saying that a right formula does not fit.
+const misfitLevel = 0.005
+
+// Result is what the runs tell of the parameters.
+type Result struct {
+	// The intervals are profiles of the likelihood. Where the runs set no end, they have the parameter's bound.
+	Values, Low, High []float64
+	// Confounded marks the parameters that others can mimic. They have no row in Covariance.
+	Confounded []bool
+	Covariance [][]float64
+	// Residual is the deviation of the runs around the formula, and Share its ratio to that of the output.
+	Residual, Share float64
+	// LackOfFit is the test's chance, or NaN. Exact says that a deterministic simulator meets the formula but for rounding.
+	LackOfFit   float64
+	Fits, Exact bool
+	// Uneven says that the noise is not of one size, and that the covariance and the intervals allow for it.
+	Uneven bool
+	// Rival, if there is one, lies outside the intervals and fits as well: exactly so if Tied.
+	Rival []float64
+	Tied  bool
+	// Optimum is the D-optimal design at the estimate, and Efficiency bounds that of the runs. They are zero if none exists.
+	Optimum    design.Optimum
+	Efficiency float64
+}
+
+// Assess estimates the parameters from at least FewestRuns. below and above are
+// the chances that an interval misses on each side.
+func (p *Problem) Assess(ctx context.Context, state *study.State, output int, below, above float64) (r Result, err error) {
+	d := finished(state, output)
+	found, _, err := p.estimate(ctx, state, d, !state.Rough)
+	if err != nil {
+		return r, err
+	}
+	if !finite(found[0].squares) {
+		return r, ErrUndefined
+	}
+	t := p.tangent(d, found[0])
+	r = Result{Values: t.theta, Low: slices.Clone(p.Low), High: slices.Clone(p.High), Confounded: t.confounded}
+	r.judge(state, d, t)
+	if len(t.basis) == 0 {
+		return r, nil
+	}
+	r.Uneven = r.Fits && !r.Exact && t.unevenNoise(d.y)
+	p.intervals(ctx, &r, d, t, [2]float64{below, above}, !state.Rough && r.Residual > 1e-10*floats.Norm(d.y, math.Inf(1)))
+	if state.Rough {
+		return r, ctx.Err()
+	}
+	r.findRival(d, t, found[1:])
+	if r.Optimum, err = p.optimum(ctx, state, t, 0.1); err != nil {
+		return r, ctx.Err()
+	}
+	if information, err := design.NewInformation(p.model(t), d.x, nil); err == nil {
+		r.Efficiency = min(r.Optimum.Efficiency*math.Exp((information.LogDet()-r.Optimum.LogDet)/float64(len(t.basis))), 1)
+	}
+	return r, ctx.Err()
+}
+
+func (r *Result) judge(state *study.State, d data, t *tangent) {
+	r.Residual = math.Sqrt(t.squares / t.freedom())
+	if r.Residual > 1e-12*floats.Norm(d.y, math.Inf(1)) {
+		r.Share = r.Residual / cmp.Or(stat.StdDev(d.y, nil), r.Residual)
+	}
+	// Simulators print as few as five digits.
+	r.Exact = r.Share == 0 || !state.Stochastic && r.Share < 1e-4
+	if r.LackOfFit = math.NaN(); !r.Exact {
+		points := make([][]float64, len(d.x))
+		for i, x := range d.x {
+			points[i] = state.Space.ToModel(nil, x)
+		}
+		r.LackOfFit = t.lackOfFit(points)
+	}
+	r.Fits = !(r.LackOfFit < misfitLevel)
+}
+
+// intervals sets the covariance and the intervals, which are those of the linearised formula unless profiled.
+func (p *Problem) intervals(ctx context.Context, r *Result, d data, t *tangent, misses [2]float64, profiled bool) {
+	noise, freedom := r.Residual*r.Residual, t.freedom()
+	unit := t.covariance(func(int) float64 { return 1 })
+	covariance := mat.NewSymDense(len(t.basis), nil)
+	if covariance.ScaleSym(noise, unit); r.Uneven {
+		covariance = t.covariance(func(run int) float64 {
+			if own := t.ownNoise(run); !math.IsNaN(own) {
+				return own
+			}
+			return noise
+		})
+		// Each parameter rests mostly on the runs at one point.
+		freedom = max(1, freedom/float64(len(t.basis)))
+	}
+	var known []int
+	for i, k := range t.basis {
+		if r.Confounded[k] = r.Confounded[k] || !finite(covariance.At(i, i)); !r.Confounded[k] {
+			known = append(known, i)
+		}
+	}
+	r.Covariance = make([][]float64, len(known))
+	for row, i := range known {
+		for _, j := range known {
+			r.Covariance[row] = append(r.Covariance[row], covariance.At(i, j))
+		}
+	}
+	parallel.For(2*len(known), func(job int) {
+		i, side := known[job/2], job%2
+		k, end := t.basis[i], [2][]float64{r.Low, r.High}[side]
+		if misses[side] == 0 {
+			return
+		}
+		move := float64(1-2*side) * distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(misses[side]) * math.Sqrt(covariance.At(i, i))
+		if end[k] = min(max(t.theta[k]+move, p.Low[k]), p.High[k]); profiled && move != 0 {
+			drift := make([]float64, len(t.theta))
+			for j, other := range t.basis {
+				drift[other] = unit.At(i, j) / unit.At(i, i)
+			}
+			end[k] = p.profile(ctx, d, t.solution, k, move, move*move/unit.At(i, i), drift)
+		}
+	})
+}
+
+// findRival looks for another minimum that the runs do not rule out.
+func (r *Result) findRival(d data, t *tangent, others []solution) {
+	for _, other := range others {
+		tied, outside := d.tied(other, t.solution), false
+		for k, value := range other.theta {
+			margin := 1e-4 * math.Abs(value)
+			outside = outside || value < r.Low[k]-margin-1e-300 || value > r.High[k]+margin+1e-300
+		}
+		if outside && (tied || other.squares < t.squares*(1+2/t.freedom())) && (r.Rival == nil || !tied) {
+			r.Rival, r.Tied = other.theta, tied
+		}
+	}
+}
