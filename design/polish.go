@@ -17,33 +17,85 @@ type objective func(points, grad [][]float64) float64
 
 // polish moves points downhill in about so many evaluations. step is a modest move for a point.
 func (j *job) polish(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
-	if j.feasible != nil {
-		j.creep(points, f, evaluations, step, random)
-		return
-	}
-	// Whole numbers first move as if they were continuous.
-	if slices.ContainsFunc(j.axes, func(a axis) bool { return a.discrete != nil && !a.unordered }) {
+	if relaxed := j.relaxed(); relaxed != nil {
 		before, grad := clonePoints(points), clonePoints(points)
-		j.descend(points, f, evaluations/2+1, step, func(a *axis) bool { return !a.unordered })
-		for _, point := range points {
-			j.snap(point)
+		relaxed.glide(points, f, evaluations/2+1, step, random)
+		for i, point := range points {
+			if !j.allows(j.snap(point)) {
+				copy(point, before[i])
+			}
 		}
 		if !(f(points, grad) < f(before, grad)) {
 			copyPoints(points, before)
 		}
 	}
-	j.descend(points, f, evaluations, step, func(a *axis) bool { return a.discrete == nil })
+	j.nudge(points, f, evaluations, step, random)
+	j.glide(points, f, evaluations, step, random)
 }
 
-// descend is a quasi-Newton search in the box, along the axes that are free.
-func (j *job) descend(points [][]float64, f objective, evaluations int, step float64, free func(*axis) bool) {
+// relaxed returns the job with its discrete numbers taken for continuous, or nil if it has none.
+func (j *job) relaxed() (relaxed *job) {
+	region := *j.region
+	region.axes = slices.Clone(j.axes)
+	for k := range region.axes {
+		if a := &region.axes[k]; a.discrete != nil && !a.unordered {
+			a.low, a.high, a.discrete = a.snap(0), a.snap(1), nil
+			relaxed = j.part(0, 1)
+			relaxed.region = &region
+		}
+	}
+	return relaxed
+}
+
+// glide moves the continuous coordinates.
+func (j *job) glide(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
+	switch {
+	case !slices.ContainsFunc(j.axes, func(a axis) bool { return a.discrete == nil }):
+	case j.feasible != nil:
+		j.creep(points, f, evaluations, step, random)
+	default:
+		j.descend(points, f, evaluations, step)
+	}
+}
+
+// nudge tries other values of the discrete coordinates, one at a time, and keeps those that lower the loss.
+func (j *job) nudge(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
+	var discrete []int
+	for k, a := range j.axes {
+		if a.discrete != nil {
+			discrete = append(discrete, k)
+		}
+	}
+	if len(discrete) == 0 {
+		return
+	}
+	grad := clonePoints(points)
+	least := f(points, grad)
+	for tries := 8 * evaluations; tries > 0 && evaluations > 0 && j.working(); tries-- {
+		point, k := points[random.IntN(len(points))], discrete[random.IntN(len(discrete))]
+		a, before := &j.axes[k], point[k]
+		if point[k] = a.snap(before + max(step, 1/a.discrete.Count())*random.NormFloat64()); a.unordered {
+			point[k] = a.snap(random.Float64())
+		}
+		if point[k] != before && j.allows(point) {
+			evaluations--
+			if loss := f(points, grad); loss < least {
+				least = loss
+				continue
+			}
+		}
+		point[k] = before
+	}
+}
+
+// descend is a quasi-Newton search in the box.
+func (j *job) descend(points [][]float64, f objective, evaluations int, step float64) {
 	start := slices.Concat(points...)
 	low, high := slices.Clone(start), slices.Clone(start)
 	for k := range j.axes {
-		if a := &j.axes[k]; free(a) {
-			first, last := a.snap(0), a.snap(1)
+		if a := &j.axes[k]; a.discrete == nil {
 			for i := k; i < len(start); i += j.dim {
-				low[i], high[i] = first, last
+				low[i], high[i] = a.low, a.high
 			}
 		}
 	}

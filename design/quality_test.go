@@ -136,3 +136,12 @@ func TestScoresOfAKnownDesign(t *testing.T) {
 		t.Errorf("a repeated point scores %+v", repeated)
 	}
 }
+
+func TestWholeNumbersMoveUnderConstraints(t *testing.T) {
+	long(t)
+	request := Request{N: 12, Space: integerGrid(20), Effort: 0.2, Feasible: func(x []float64) bool { return x[0]+x[1] <= 25 }}
+	got := scores(t, must(IMSE(t.Context(), request)), request).MeanVariance
+	if hypercube := scores(t, must(MaximinLHS(t.Context(), request)), request).MeanVariance; got > 0.9*hypercube {
+		t.Errorf("the mean variance is %v, and that of a hypercube %v", got, hypercube)
+	}
+}

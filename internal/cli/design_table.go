@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -80,19 +82,31 @@ func (t designTable) read(columns []int) (rows [][]float64, variables []formula.
 					}
 					continue
 				}
-				text := texts[0][i]
-				if _, known := index[text]; !known {
-					index[text], variables[k].Labels = len(index), append(variables[k].Labels, text)
+				if row[k], err = labelIndex(&variables[k], index, texts[0][i]); err != nil {
+					return t.ErrorAt(block.Line(i), columns[k], err.Error()+"; --inputs chooses the columns")
 				}
-				if row[k], texts = float64(index[text]), texts[1:]; len(index) > maxTableLabels {
-					return t.ErrorAt(block.Line(i), columns[k], fmt.Sprintf("it has more than the limit of %d different texts; --inputs chooses the columns", maxTableLabels))
-				}
+				texts = texts[1:]
 			}
 			rows = append(rows, row)
 		}
 		return t.checkSize(len(rows), len(columns))
 	})
 	return rows, variables, err
+}
+
+// labelIndex returns the index of a text among a variable's labels, whatever its letter case, and adds it if it is new.
+func labelIndex(variable *formula.Variable, index map[string]int, text string) (float64, error) {
+	key := strings.ToLower(text)
+	switch _, known := index[key]; {
+	case text == "":
+		return 0, errors.New("the cell is empty")
+	case known:
+	case len(index) == maxTableLabels:
+		return 0, fmt.Errorf("the column has more than the limit of %d different texts", maxTableLabels)
+	default:
+		index[key], variable.Labels = len(index), append(variable.Labels, text)
+	}
+	return float64(index[key]), nil
 }
 
 func (in *designInputs) fromTable(t designTable) error {

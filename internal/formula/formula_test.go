@@ -91,6 +91,17 @@ func TestGradientsMatchDifferences(t *testing.T) {
 	}
 }
 
+func TestParameterGradient(t *testing.T) {
+	f, _ := Parse("a * sqrt(x) + b * b", Variables("x", "a", "b"))
+	gradient, grad := f.ParameterGradient([]float64{5, 7}), make([]float64, 2)
+	if gradient([]float64{9}, grad); !slices.Equal(grad, []float64{3, 14}) {
+		t.Errorf("got %v", grad)
+	}
+	if gradient([]float64{-1}, grad); !math.IsNaN(grad[1]) {
+		t.Errorf("got %v where the formula is undefined", grad)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{"-x^2 + max(let, 1)", `metal in ["zinc"] ? 1 < x <= 2 : !true`, "sum(x, #)", "x[1:]"} {
 		f.Add(text)
