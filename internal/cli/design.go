@@ -184,9 +184,10 @@ func (d *madeDesign) writeCSV(cmd *cobra.Command) error {
 		if d.weights != nil {
 			w.Number(d.weights[i])
 		}
-		if err := w.EndRow(); err != nil || i%256 == 0 && cmd.Context().Err() != nil {
-			return cmp.Or(err, cmd.Context().Err())
-		} else if i%256 == 0 {
+		if err := cmp.Or(w.EndRow(), cmd.Context().Err()); err != nil {
+			return err
+		}
+		if i%256 == 0 {
 			bar.Show(float64(i) / float64(len(d.rows)))
 		}
 	}

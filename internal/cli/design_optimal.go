@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -38,6 +39,7 @@ func newModelFlags(cmd *cobra.Command) *modelFlags {
 
 // optimality says how good a D-optimal design is.
 type optimality struct {
+	Model      string   `json:"model"`
 	Parameters []string `json:"parameters"`
 	// Det is nil if a float cannot hold it.
 	Det                *float64 `json:"det"`
@@ -52,8 +54,8 @@ func (o *optimality) print(w io.Writer) {
 		det = fmt.Sprintf("det M = %.6g", *o.Det)
 	}
 	// The last digit of a bound is rounded down.
-	fmt.Fprintf(w, "%d parameters, %s, largest sensitivity %.6g, D-efficiency at least %.6f\n",
-		len(o.Parameters), det, o.LargestSensitivity, math.Floor(o.Efficiency*1e6+1e-6)/1e6)
+	fmt.Fprintf(w, "Model: %s\n%d parameters, %s, largest sensitivity %.6g, D-efficiency at least %.6f\n",
+		o.Model, len(o.Parameters), det, o.LargestSensitivity, math.Floor(o.Efficiency*1e6+1e-6)/1e6)
 }
 
 func (f *modelFlags) findOptimal(ctx context.Context, made *madeDesign, request design.Request) error {
@@ -72,6 +74,7 @@ func (f *modelFlags) findOptimal(ctx context.Context, made *madeDesign, request 
 		made.weights = optimum.Weights
 	}
 	made.optimality = &optimality{
+		Model:      cmp.Or(f.model, fmt.Sprint("the polynomial of degree ", f.degree)),
 		Parameters: model.Parameters, LogDet: optimum.LogDet, LargestSensitivity: optimum.LargestSensitivity, Efficiency: optimum.Efficiency,
 	}
 	if math.Abs(optimum.LogDet) < 700 {
