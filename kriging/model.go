@@ -108,6 +108,13 @@ func (m *Model) allRuns() runs {
 	return m.runs
 }
 
+func (m *Model) allSites() *sites {
+	if m.local != nil {
+		return m.local.sites
+	}
+	return m.sites
+}
+
 // finest returns the parameters that explain the smallest differences between runs.
 func (m *Model) finest() *parameters {
 	if m.local != nil {
@@ -121,6 +128,12 @@ func (m *Model) Dim() int { return len(m.frame.Scale) }
 
 // Len returns the number of runs.
 func (m *Model) Len() int { return len(m.allRuns().Y) }
+
+// Distinct returns the number of distinct points among the runs.
+func (m *Model) Distinct() int { return len(m.allSites().y) }
+
+// Conflicting reports whether noise was estimated and runs at one point have different outputs.
+func (m *Model) Conflicting() bool { return m.Noise() > 0 && m.allSites().squares > 0 }
 
 // Runs returns a copy of the runs.
 func (m *Model) Runs() (x [][]float64, y []float64) {
@@ -215,9 +228,9 @@ func (m *Model) LogLikelihood() float64 {
 	if m.finest().Variance == 0 {
 		return 0
 	}
-	s, deviance := m.sites, 0.0
+	s, deviance := m.allSites(), 0.0
 	if m.local != nil {
-		s, deviance = m.local.sites, m.local.deviance()
+		deviance = m.local.deviance()
 	} else {
 		deviance = m.system.deviance(m.parameters.Variance)
 	}

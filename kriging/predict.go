@@ -188,10 +188,9 @@ func (m *Model) LeaveOneOut() (mean, variance []float64) {
 // CrossValidate is LeaveOneOut for models on which it takes long. It stops when
 // ctx does, and tells progress, unless that is nil, what share is done.
 func (m *Model) CrossValidate(ctx context.Context, progress func(share float64)) (mean, variance []float64, err error) {
-	r, s := m.allRuns(), m.sites
+	r, s := m.allRuns(), m.allSites()
 	var beliefs []belief
 	if m.local != nil {
-		s = m.local.sites
 		beliefs = m.local.leaveOneOut(ctx, m, indices(len(s.y)), newMeter(progress))
 	} else {
 		beliefs = m.leaveOneOut(ctx)

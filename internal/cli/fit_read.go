@@ -1,0 +1,268 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/sonde/internal/campaign"
+	"example.com/sonde/internal/studyfile"
+	"example.com/sonde/internal/table"
+	"example.com/sonde/kriging"
+	"example.com/sonde/space"
+	"example.com/sonde/surrogate"
+)
+
+// fitColumns are the flags that say what the columns of a table of runs are.
+type fitColumns struct {
+	inputs, outputs, listed []string
+	noiseSD, noiseVariance  []string
+}
+
+func (c *fitColumns) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&c.outputs, "output", nil, "the output columns (default: the last, or a study's outputs)")
+	flags.StringSliceVar(&c.inputs, "inputs", nil, "the input columns (default: the others)")
+	flags.StringSliceVar(&c.listed, "listed", nil, "inputs whose numbers are labels with no order; columns of text always are")
+	flags.StringSliceVar(&c.noiseSD, "noise-sd", nil, "the known deviation of each run's noise: a column or a number for each output")
+	flags.StringSliceVar(&c.noiseVariance, "noise-variance", nil, "the same, as a variance")
+}
+
+// tableRuns are runs, and where they were read.
+type tableRuns struct {
+	surrogate.Table
+	name string
+	// lines is nil for a study, which has ids in their place.
+	lines, ids []int
+	// space is nil unless the runs are a study's.
+	space      *space.Space
+	stochastic bool
+	warnings   []string
+}
+
+// read reads a table or a study. The error has its exit code.
+func (c *fitColumns) read(cmd *cobra.Command, path, dir string, format table.Options) (*tableRuns, error) {
+	runs := &tableRuns{name: path}
+	reader, err := openTableOrStudy(cmd, path, dir, format)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	if campaign.IsStudy(path) {
+		file, err := studyfile.Load(path)
+		if err != nil {
+			return nil, badInput(err)
+		}
+		runs.space, runs.stochastic = file.Space, file.Stochastic
+	}
+	return runs, userError(cmd, c.fill(cmd, runs, reader, format.SkipMissing))
+}
+
+// A noiseSource is a column, or a value if that is −1.
+type noiseSource struct {
+	column int
+	value  float64
+}
+
+func (c *fitColumns) noiseSources(reader *table.Reader) (sources []noiseSource, columns []int, err error) {
+	for _, text := range slices.Concat(c.noiseSD, c.noiseVariance) {
+		if value, ok := table.ParseNumber(strings.TrimSpace(text)); ok && !slices.Contains(reader.Names, text) {
+			if !(value >= 0) {
+				return nil, nil, fmt.Errorf("the noise cannot be %s", text)
+			}
+			sources = append(sources, noiseSource{-1, value})
+			continue
+		}
+		column, err := reader.Column(text)
+		if err != nil {
+			return nil, nil, err
+		}
+		if sources = append(sources, noiseSource{column: column}); !slices.Contains(columns, column) {
+			columns = append(columns, column)
+		}
+	}
+	return sources, columns, nil
+}
+
+// roles is Reader.Roles for a table in which some columns are neither inputs nor outputs.
+func (c *fitColumns) roles(reader *table.Reader, others []int) (inputs, outputs []int, err error) {
+	outputNames := c.outputs
+	if len(others) > 0 && outputNames == nil {
+		if _, outputs, err = reader.Roles(slices.Concat(c.inputs, reader.NamesOf(others)), nil); err != nil {
+			return nil, nil, err
+		}
+		outputNames = reader.NamesOf(outputs)
+	}
+	inputs, outputs, err = reader.Roles(c.inputs, outputNames)
+	return slices.DeleteFunc(inputs, func(column int) bool { return slices.Contains(others, column) }), outputs, err
+}
+
+func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Reader, skipMissing bool) error {
+	sources, noiseColumns, err := c.noiseSources(reader)
+	if err != nil {
+		return err
+	}
+	inputs, outputs, err := c.roles(reader, noiseColumns)
+	if err != nil {
+		return err
+	}
+	// Names must tell the columns apart, because predictions match by name.
+	if _, err := reader.Columns(reader.NamesOf(slices.Concat(inputs, outputs))); err != nil {
+		return err
+	}
+	if sources != nil && len(sources) != len(outputs) {
+		return fmt.Errorf("the known noise needs one column or number for each of %s", strings.Join(reader.NamesOf(outputs), ", "))
+	}
+	listed, err := reader.Columns(c.listed)
+	if err != nil {
+		return err
+	}
+	for _, column := range inputs {
+		input := surrogate.Input{Name: reader.Names[column]}
+		if law, _ := studyInput(runs.space, input.Name); reader.IsText(column) || slices.Contains(listed, column) || law.Labels != nil {
+			input.Labels = []string{}
+		}
+		runs.Inputs = append(runs.Inputs, input)
+	}
+	points := &pointReader{reader: reader, inputs: runs.Inputs, columns: inputs, learn: true, skipMissing: skipMissing}
+	values, err := runs.collect(cmd, points, slices.Concat(outputs, noiseColumns))
+	if err != nil {
+		return err
+	}
+	for j, name := range reader.NamesOf(outputs) {
+		runs.Outputs = append(runs.Outputs, surrogate.Column{Name: name, Values: values[j]})
+	}
+	for j, source := range sources {
+		noise := slices.Repeat([]float64{source.value}, len(runs.Points))
+		if source.column >= 0 {
+			copy(noise, values[len(outputs)+slices.Index(noiseColumns, source.column)])
+		}
+		for i, value := range noise {
+			if value < 0 {
+				return reader.ErrorAt(runs.lines[i], source.column, "a noise cannot be negative")
+			} else if c.noiseSD != nil {
+				noise[i] *= value
+			}
+		}
+		runs.Outputs[j].NoiseVariances = noise
+	}
+	return runs.settleInputs()
+}
+
+// collect reads all the points, and returns the values of other columns.
+func (runs *tableRuns) collect(cmd *cobra.Command, points *pointReader, others []int) ([][]float64, error) {
+	reader, count := points.reader, len(others)
+	if runs.name = reader.Name; runs.space != nil {
+		others = append(others, table.RunColumn)
+	}
+	values := make([][]float64, len(others))
+	err := points.each(cmd.Context(), table.Selection{Numbers: others}, func(block *table.Block, rows []int, x [][]float64) error {
+		if runs.Points = append(runs.Points, x...); len(runs.Points) > kriging.MaxRuns {
+			return fmt.Errorf("%s has more than the limit of %d runs", reader.Name, kriging.MaxRuns)
+		}
+		if len(runs.Points)*(len(points.columns)+count) > 2*surrogate.MaxCells {
+			return fmt.Errorf("%s: runs × inputs × outputs are more than the limit of %d", reader.Name, surrogate.MaxCells)
+		}
+		for _, row := range rows {
+			runs.lines = append(runs.lines, block.Line(row))
+			for j, column := range others {
+				if math.Abs(block.Numbers[j][row]) > 1e150 {
+					return reader.ErrorAt(block.Line(row), column, "the value is not between -1e150 and 1e150")
+				}
+				values[j] = append(values[j], block.Numbers[j][row])
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(runs.Points) == 0 {
+		return nil, fmt.Errorf("%s has no finished runs", reader.Name)
+	}
+	for i := 0; runs.space != nil && i < len(runs.Points); i++ {
+		runs.ids = append(runs.ids, int(values[count][i]))
+	}
+	runs.warnings = leftOut(reader)
+	return values, nil
+}
+
+// settleInputs sorts labels, so that the order of the rows does not matter, and takes a study's laws.
+func (runs *tableRuns) settleInputs() error {
+	for k := range runs.Inputs {
+		input := &runs.Inputs[k]
+		if n := len(runs.Points); n > 4 && len(input.Labels) == n && runs.space == nil {
+			return fmt.Errorf("%s: column %q has another text in every row, so it cannot be an input; --inputs names those that are", runs.name, input.Name)
+		}
+		if input.Labels != nil {
+			sorted := slices.Sorted(slices.Values(input.Labels))
+			for _, point := range runs.Points {
+				place, _ := slices.BinarySearch(sorted, input.Labels[int(point[k])])
+				point[k] = float64(place)
+			}
+			input.Labels = sorted
+		}
+		input.Law, _ = studyLaw(runs.space, input)
+	}
+	return nil
+}
+
+// fit models the runs, and shows its progress. The error has its exit code.
+func (runs *tableRuns) fit(cmd *cobra.Command, options kriging.Options) (*surrogate.Model, error) {
+	bar := newProgress(cmd, "fitting")
+	defer bar.Clear()
+	if options.Progress = bar.Show; runs.stochastic && options.Noise == kriging.ChooseNoise {
+		options.Noise = kriging.EstimateNoise
+	}
+	model, err := surrogate.Fit(cmd.Context(), runs.Table, options)
+	if err != nil {
+		return nil, userError(cmd, fmt.Errorf("%s: %w", runs.name, err))
+	}
+	if runs.space != nil {
+		model.Dependent = correlatedInputs(runs.space)
+	}
+	for j, output := range model.Outputs {
+		if output.Kriging.Conflicting() {
+			runs.warnings = append(runs.warnings, fmt.Sprintf("runs at the same point give different values of %s, which is taken as noise", runs.Outputs[j].Name))
+		}
+	}
+	return model, nil
+}
+
+// locate says where a score's worst runs are: on which lines of a table, or under which numbers in a study.
+func (runs *tableRuns) locate(score *surrogate.Score) {
+	for i, miss := range score.Worst {
+		if runs.ids != nil {
+			score.Worst[i].Row = runs.ids[miss.Row-1]
+		} else {
+			score.Worst[i].Line = runs.lines[miss.Row-1]
+		}
+	}
+}
+
+// readTestRuns reads the columns of fitted from another table. The error has its exit code.
+func readTestRuns(cmd *cobra.Command, path string, fitted *tableRuns, format table.Options) (*tableRuns, error) {
+	reader, err := openTableOrStudy(cmd, path, "", table.Options{SkipMissing: format.SkipMissing, Separator: format.Separator, Decimal: format.Decimal, Flags: true})
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	names, d := inputNames(fitted.Inputs), len(fitted.Inputs)
+	for _, output := range fitted.Outputs {
+		names = append(names, output.Name)
+	}
+	columns, err := matchColumns(reader, names)
+	if err != nil {
+		return nil, badInput(errors.Join(err, errors.New("a test table needs the inputs and the outputs of the fitted one")))
+	}
+	runs := &tableRuns{}
+	values, err := runs.collect(cmd, &pointReader{reader: reader, inputs: fitted.Inputs, columns: columns[:d], skipMissing: format.SkipMissing}, columns[d:])
+	for j := range values {
+		runs.Outputs = append(runs.Outputs, surrogate.Column{Name: names[d+j], Values: values[j]})
+	}
+	return runs, userError(cmd, err)
+}

@@ -1,0 +1,168 @@
+// Package surrogate models a table of runs: named inputs, which may be listed,
+// and several outputs, each with its own model from package kriging. It is what
+// 'sonde fit' saves, and what 'sonde predict' and 'sonde sensitivity' load.
+//
+// A point is a []float64 with one value for each input. That of a listed input
+// is an index into its labels. Methods panic on a point of another length.
+package surrogate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"example.com/sonde/kriging"
+)
+
+// Limits on a table, beside those of package kriging.
+const (
+	MaxOutputs = 1000
+	// MaxCells bounds runs × coordinates × outputs.
+	MaxCells = 50_000_000
+	// MaxPairs bounds outputs × the square of the runs that are fitted exactly. A pair takes 4 bytes.
+	MaxPairs = 1_000_000_000
+)
+
+// A Table is runs to fit.
+type Table struct {
+	// Inputs need only their names and labels. Fit finds the rest, and keeps a Law that is set.
+	Inputs []Input
+	Points [][]float64
+	// Outputs have a value for each point.
+	Outputs []Column
+}
+
+// A Column is one output of all runs.
+type Column struct {
+	Name   string
+	Values []float64
+	// NoiseVariances is nil, or gives each run's known noise.
+	NoiseVariances []float64
+}
+
+// A Model predicts outputs from inputs. It is safe for concurrent use.
+type Model struct {
+	Inputs  []Input
+	Outputs []Output
+	// Dependent names two inputs that are known not to be independent, or is empty.
+	Dependent []string
+
+	cloud func() *cloud
+}
+
+// An Output is the model of one output. Kriging takes points as Model.Coordinates gives them.
+type Output struct {
+	Name    string
+	Kriging *kriging.Model
+}
+
+// Fit models each output of a table. The options' Ranges has one entry for each
+// input, and the table gives the known noise.
+func Fit(ctx context.Context, t Table, options kriging.Options) (*Model, error) {
+	m := &Model{Inputs: slices.Clone(t.Inputs)}
+	if err := t.check(options); err != nil {
+		return nil, err
+	}
+	// Parameters that a user names or compares are those of the inputs as they are.
+	free := !options.Plain && options.Ranges == nil && len(options.Kernels) != 1 && options.Estimator == kriging.Penalized
+	var ranges []kriging.Bounds
+	for k := range m.Inputs {
+		m.Inputs[k].survey(column(t.Points, k), free)
+		if options.Ranges != nil {
+			ranges = append(ranges, slices.Repeat(options.Ranges[k:k+1], m.Inputs[k].width())...)
+		}
+	}
+	x, progress := m.Coordinates(t.Points), options.Progress
+	for j, output := range t.Outputs {
+		if options.Ranges, options.NoiseVariances = ranges, output.NoiseVariances; progress != nil {
+			options.Progress = func(share float64) { progress((float64(j) + share) / float64(len(t.Outputs))) }
+		}
+		fitted, err := kriging.Fit(ctx, x, output.Values, options)
+		if err != nil {
+			return nil, fmt.Errorf("output %q: %w", output.Name, err)
+		}
+		m.Outputs = append(m.Outputs, Output{output.Name, fitted})
+	}
+	m.Dependent = dependent(m.Inputs, t.Points)
+	m.cloud = sync.OnceValue(m.newCloud)
+	return m, nil
+}
+
+func (t *Table) check(options kriging.Options) error {
+	n, d, outputs := len(t.Points), dim(t.Inputs), len(t.Outputs)
+	exact := min(n, cmp.Or(options.ExactLimit, kriging.DefaultExactLimit))
+	switch {
+	case n == 0:
+		return errors.New("there are no runs to fit")
+	case d == 0:
+		return errors.New("there is no input: a table needs a column beside the output")
+	case d > kriging.MaxInputs:
+		return fmt.Errorf("a model takes at most %d inputs, counting each label of a listed one, and there are %d", kriging.MaxInputs, d)
+	case outputs == 0 || outputs > MaxOutputs:
+		return fmt.Errorf("a model takes from 1 to %d outputs, not %d", MaxOutputs, outputs)
+	case int64(n)*int64(d)*int64(outputs) > MaxCells:
+		return fmt.Errorf("%d runs × %d inputs × %d outputs are more than the limit of %d", n, d, outputs, MaxCells)
+	case int64(exact)*int64(exact)*int64(outputs) > MaxPairs:
+		return fmt.Errorf("the limit for %d runs is %d outputs in one model, and there are %d", n, MaxPairs/exact/exact, outputs)
+	case options.Ranges != nil && len(options.Ranges) != len(t.Inputs):
+		return fmt.Errorf("%d ranges for %d inputs", len(options.Ranges), len(t.Inputs))
+	}
+	for i, point := range t.Points {
+		if len(point) != len(t.Inputs) {
+			return fmt.Errorf("run %d has %d inputs, not %d", i+1, len(point), len(t.Inputs))
+		}
+		for k := range t.Inputs {
+			if err := t.Inputs[k].Check(point[k]); err != nil {
+				return fmt.Errorf("run %d: %w", i+1, err)
+			}
+		}
+	}
+	return nil
+}
+
+func column(points [][]float64, k int) []float64 {
+	values := make([]float64, len(points))
+	for i, point := range points {
+		values[i] = point[k]
+	}
+	return values
+}
+
+func dim(inputs []Input) (d int) {
+	for k := range inputs {
+		d += inputs[k].width()
+	}
+	return d
+}
+
+// Coordinates returns points as the outputs' models take them. A listed input
+// has a coordinate of 0 or 1 for each label, and a logarithmic one its logarithm.
+// If there is neither, the result is points itself.
+func (m *Model) Coordinates(points [][]float64) [][]float64 {
+	if !slices.ContainsFunc(m.Inputs, func(in Input) bool { return in.Labels != nil || in.Logarithmic }) {
+		return points
+	}
+	d := dim(m.Inputs)
+	coordinates, cells := make([][]float64, len(points)), make([]float64, 0, d*len(points))
+	for i, point := range points {
+		for k, value := range point {
+			cells = m.Inputs[k].appendCoordinates(cells, value)
+		}
+		coordinates[i] = slices.Clip(cells[i*d:])
+	}
+	return coordinates
+}
+
+// Predict returns the mean and the variance of a new run's output at each
+// point. The variance includes any noise that was estimated.
+func (m *Model) Predict(output int, points [][]float64) (mean, variance []float64) {
+	return m.Outputs[output].Kriging.PredictRuns(m.Coordinates(points))
+}
+
+// Mean returns the predicted output at each point, much faster than Predict.
+func (m *Model) Mean(output int, points [][]float64) []float64 {
+	return m.Outputs[output].Kriging.Mean(m.Coordinates(points))
+}
