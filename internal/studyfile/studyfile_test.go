@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"example.com/sonde/examples"
+	"example.com/sonde/internal/table"
 	"example.com/sonde/study"
 )
 
@@ -291,6 +293,53 @@ func FuzzParse(f *testing.F) {
 		}
 		if point := s.Space.FromUnit(nil, make([]float64, s.Space.Dim())); slices.ContainsFunc(point, func(x float64) bool { return !finite(x) }) {
 			t.Errorf("the corner of the space is %v", point)
+		}
+	})
+}
+
+func TestManualHasEveryKey(t *testing.T) {
+	page, err := os.ReadFile("../../docs/study-file.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tables := []any{&studyKeys{}, &commonLawKeys{}, &listKeys{}, &correlationKeys{}, &importKeys{}, &outputKeys{}, &runKeys{}, &retryKeys{}}
+	var words []string
+	for name, keys := range laws() {
+		tables, words = append(tables, keys), append(words, name)
+	}
+	for _, keys := range tables {
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(keys).Elem()) {
+			name, _, _ := strings.Cut(field.Tag.Get("key"), ",")
+			words = append(words, name)
+		}
+	}
+	for _, word := range words {
+		if !strings.Contains(string(page), word) {
+			t.Errorf("the manual lacks %s", word)
+		}
+	}
+}
+
+func FuzzRows(f *testing.F) {
+	f.Add("run,a,b,c,y,status\n1,0.5,oak,2,3,done\n2,,ASH,,nan,\n")
+	f.Add("Y;RUN;failed\n1,5;2;x\n")
+	s, err := parse(DefaultName, []byte(withLine(4, `b = { values = ["oak", "ash"] }`)))
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		reader, err := table.NewReader("told", strings.NewReader(text), table.Options{})
+		if err != nil {
+			return
+		}
+		defer reader.Close()
+		if rows, err := s.NewRows(reader, true); err == nil {
+			_ = rows.Each(t.Context(), func(row Row) error {
+				if row.Status == study.Done && !finite(row.Outputs[0]) {
+					t.Errorf("line %d is done with the outputs %v", row.Line, row.Outputs)
+				}
+				return nil
+			})
 		}
 	})
 }
