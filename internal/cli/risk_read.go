@@ -66,8 +66,10 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 		return nil, err
 	}
 	summary := &riskSummary{N: feed.values, Failed: feed.failed, Warnings: feed.warnings()}
+	progress := newProgress(cmd, "measuring")
+	defer progress.Clear()
 	for j, column := range columns {
-		estimates, err := estimators[j].Estimates()
+		estimates, err := interruptible(cmd.Context(), estimators[j].Estimates)
 		if err != nil {
 			return summary, fmt.Errorf("%s: column %s: %w", reader.Name, reader.Names[column], err)
 		}
@@ -75,9 +77,8 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 			e.Output = reader.Names[column]
 			summary.Results = append(summary.Results, e)
 		}
-		if estimators[j] = nil; cmd.Context().Err() != nil {
-			return nil, cmd.Context().Err()
-		}
+		estimators[j] = nil // frees its values
+		progress.Show(float64(j+1) / float64(len(columns)))
 	}
 	return summary, nil
 }

@@ -4,22 +4,11 @@ import (
 	"bufio"
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"math"
 	"slices"
 
-	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/compress/brotli"
-	"github.com/parquet-go/parquet-go/compress/gzip"
-	"github.com/parquet-go/parquet-go/compress/snappy"
-	"github.com/parquet-go/parquet-go/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
-	"github.com/pierrec/lz4/v4"
 )
-
-// mostInPage bounds the values of a page. Writers aim at a megabyte.
-const mostInPage = 1 << 27
 
 // Values are consecutive cells of a column: Texts for a Text column, and else
 // Numbers. A null is "" or NaN.
@@ -34,24 +23,18 @@ func (v *Values) reset()     { v.Numbers, v.Texts = v.Numbers[:0], v.Texts[:0] }
 // Cursor reads a column from its first row on.
 type Cursor struct {
 	Column
-	input  io.ReaderAt
-	groups []format.RowGroup
-
-	// chunk is the column in the present row group, and left the number of its rows that are not yet decoded.
-	chunk *format.ColumnMetaData
-	pages *bufio.Reader
-	left  int64
+	pages pageReader
 
 	dictionary, page, out Values
 	// used counts the page's values that were handed out.
-	used             int
-	packed, unpacked []byte
-	levels, indexes  []uint32
+	used            int
+	levels, indexes []uint32
 }
 
 // Cursor starts reading a column.
 func (f *File) Cursor(column int) *Cursor {
-	return &Cursor{Column: f.Columns[column], input: f.input, groups: f.groups, pages: bufio.NewReader(nil)}
+	c := f.Columns[column]
+	return &Cursor{Column: c, pages: pageReader{input: f.input, leaf: c.leaf, groups: f.groups, stored: bufio.NewReader(nil)}}
 }
 
 // Read returns the next n cells, which are valid until the next call.
@@ -76,100 +59,38 @@ func (c *Cursor) Read(n int) (_ Values, err error) {
 	return c.out, nil
 }
 
-func (c *Cursor) nextChunk() {
-	c.chunk, c.left, c.groups = &c.groups[0].Columns[c.leaf].MetaData, c.groups[0].NumRows, c.groups[1:]
-	start := c.chunk.DataPageOffset
-	if offset := c.chunk.DictionaryPageOffset; offset > 0 {
-		start = min(start, offset)
-	}
-	c.pages.Reset(io.NewSectionReader(c.input, start, c.chunk.TotalCompressedSize))
-	c.dictionary.reset()
-}
-
 func (c *Cursor) nextPage() error {
-	for c.left == 0 {
-		c.nextChunk()
-	}
 	c.page.reset()
 	c.used = 0
-	var header format.PageHeader
-	if err := decodeThrift(c.pages, 1<<16, &header); err != nil {
-		return err
-	}
-	if int64(header.CompressedPageSize) > c.chunk.TotalCompressedSize {
-		return errDamaged
-	}
-	c.packed = resize(c.packed, int(header.CompressedPageSize))
-	if _, err := io.ReadFull(c.pages, c.packed); err != nil || header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(c.packed) {
-		return errDamaged
-	}
-	size := int(header.UncompressedPageSize)
-	if h, ok := header.DataPageHeaderV2.Get(); ok {
-		// Here the levels are not compressed.
-		levels, data := c.packed[h.RepetitionLevelsByteLength:][:h.DefinitionLevelsByteLength], c.packed[h.RepetitionLevelsByteLength+h.DefinitionLevelsByteLength:]
-		if compressed, stated := h.IsCompressed.Get(); (compressed || !stated) && len(data) > 0 {
-			var err error
-			if data, err = c.decompress(data, size-len(c.packed)+len(data)); err != nil {
-				return err
-			}
-		}
-		return c.decodePage(int(h.NumValues), h.Encoding, levels, data)
-	}
-	data, err := c.decompress(c.packed, size)
+	p, err := c.pages.next()
 	if err != nil {
 		return err
 	}
-	if h, ok := header.DictionaryPageHeader.Get(); ok {
-		return c.decode(&c.dictionary, int(h.NumValues), format.Plain, data)
+	if h, ok := p.header.DictionaryPageHeader.Get(); ok {
+		return c.decode(&c.dictionary, int(h.NumValues), format.Plain, p.data)
 	}
-	h, ok := header.DataPageHeader.Get()
+	if h, ok := p.header.DataPageHeaderV2.Get(); ok {
+		return c.decodePage(p.rows(), h.Encoding, p.packed[h.RepetitionLevelsByteLength:][:h.DefinitionLevelsByteLength], p.data)
+	}
+	h, ok := p.header.DataPageHeader.Get()
 	if !ok {
 		return nil
 	}
-	var levels []byte
+	length, data := uint32(0), p.data
 	if c.optional() {
-		length := binary.LittleEndian.Uint32(data)
-		levels, data = data[4:][:length], data[4:][length:]
+		length, data = binary.LittleEndian.Uint32(data), data[4:]
 	}
-	return c.decodePage(int(h.NumValues), h.Encoding, levels, data)
+	return c.decodePage(p.rows(), h.Encoding, data[:length], data[length:])
 }
 
 func (c *Cursor) optional() bool { return c.element.RepetitionType.V == format.Optional }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-var codecs = map[format.CompressionCodec]compress.Codec{
-	format.Snappy: &snappy.Codec{}, format.Gzip: &gzip.Codec{}, format.Zstd: &zstd.Codec{}, format.Brotli: &brotli.Codec{},
-}
-
-func (c *Cursor) decompress(data []byte, size int) (_ []byte, err error) {
-	switch codec, known := codecs[c.chunk.Codec]; {
-	case c.chunk.Codec == format.Uncompressed:
-		return data, nil
-	case c.chunk.Codec == format.Lz4Raw:
-		// The codec of parquet-go answers damaged data by doubling its buffer without end.
-		var length int
-		c.unpacked = resize(c.unpacked, size)
-		length, err = lz4.UncompressBlock(data, c.unpacked)
-		c.unpacked = c.unpacked[:length]
-	case known:
-		c.unpacked, err = codec.Decode(c.unpacked[:0], data)
-	default:
-		return nil, fmt.Errorf("the column %q is compressed with %v; Sonde reads Snappy, Zstandard, gzip, Brotli and raw LZ4", c.Name, c.chunk.Codec)
-	}
-	if err != nil || len(c.unpacked) != size {
-		return nil, errDamaged
-	}
-	return c.unpacked, nil
-}
-
 // decodePage fills the page with n rows. Its data has only the values that are not null.
 func (c *Cursor) decodePage(n int, encoding format.Encoding, levels, data []byte) error {
-	if c.left -= int64(n); c.left < 0 || n < 0 || n > mostInPage {
-		return errDamaged
-	}
 	present := n
-	if c.optional() {
+	if c.optional() && !isOneRun(levels, n) {
 		c.levels, present = unpackRuns(c.levels, n, levels, 1), 0
 		for _, level := range c.levels {
 			present += int(level)
@@ -184,6 +105,12 @@ func (c *Cursor) decodePage(n int, encoding format.Encoding, levels, data []byte
 		c.page.Numbers = withNulls(c.page.Numbers, c.levels, math.NaN())
 	}
 	return nil
+}
+
+// isOneRun reports whether levels say in one run that all of n values are present.
+func isOneRun(levels []byte, n int) bool {
+	header, length := binary.Uvarint(levels)
+	return header == uint64(2*n) && length > 0 && length < len(levels) && levels[length] == 1
 }
 
 func withNulls[T any](values []T, levels []uint32, null T) []T {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Selection says which columns to read, by position.
@@ -126,12 +127,15 @@ func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) 
 	case err != nil:
 		return fmt.Errorf("%s: %w", r.Name, err)
 	case gaps > 0 && !r.options.SkipMissing:
-		count := "1 row lacks"
+		count := "1 row lacks a number"
 		if gaps > 1 {
-			count = fmt.Sprint(gaps, " rows lack")
+			count = fmt.Sprint(gaps, " rows lack a number")
+		}
+		if firstGap.column == 0 && strings.HasSuffix(firstGap.cause, totalCause) {
+			count = fmt.Sprint("rows that are sums or lack a number: ", gaps)
 		}
 		return r.ErrorAt(firstGap.line, firstGap.column,
-			fmt.Sprintf("%s (%s a number)%s", firstGap.cause, count, r.options.advice("--skip-missing leaves such rows out")))
+			fmt.Sprintf("%s (%s)%s", firstGap.cause, count, r.options.advice("--skip-missing leaves such rows out")))
 	}
 	r.Skipped = gaps
 	return nil

@@ -264,6 +264,7 @@ func (l *layout) kindOf(column int) kind {
 		}
 	}
 	k.text = words > numbers
+	k.totals = column == 0 && count(l.rows, func(r record) bool { return isTotal([]byte(r.cells[0])) }) > max(1, len(l.rows)/10)
 	return k
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/sonde/internal/simd"
@@ -125,7 +126,10 @@ func (p *parser) plainRows(text []byte, at, end, lines int, b *Block) (next, lin
 				x, i = scanFloat(data, i, p.point, p.powers)
 				b.Numbers[slot] = append(b.Numbers[slot], x)
 			} else {
-				i = p.skipCell(data, i)
+				start := i
+				if i = p.skipCell(data, i); column == 0 && i > start && isTotal(data[start:i]) {
+					i = -1
+				}
 			}
 			if i >= 0 {
 				switch c := data[i]; {
@@ -146,6 +150,19 @@ func (p *parser) plainRows(text []byte, at, end, lines int, b *Block) (next, lin
 	}
 	return at, lines
 }
+
+// isTotal reports whether the first cell of a row, which may still have its quotes, labels it as a sum.
+func isTotal(cell []byte) bool {
+	if len(cell) < 3 || cell[1] <= '9' {
+		return false
+	}
+	cell = bytes.Trim(cell, `": `)
+	return slices.ContainsFunc(totalLabels, func(label string) bool { return len(label) == len(cell) && bytes.EqualFold([]byte(label), cell) })
+}
+
+const totalCause = " marks a sum of other rows"
+
+var totalLabels = []string{"total", "totals", "subtotal", "grand total", "sum"}
 
 // skipCell returns the end of the cell at data[i:], or -1 if it needs care.
 func (p *parser) skipCell(data []byte, i int) int {
@@ -200,6 +217,9 @@ func (p *parser) addRow(b *Block, line int, text string, cells []string) error {
 		return cellError{line, -1, fmt.Sprintf("the row has %d cells, but the table has %d columns", n, width)}
 	}
 	var gap *cellError
+	if isTotal([]byte(cells[0])) && !p.kinds[0].totals && !slices.Contains(p.Texts, 0) {
+		gap = &cellError{line, 0, strconv.Quote(cells[0]) + totalCause}
+	}
 	if len(cells) < width {
 		gap = &cellError{line, len(cells), fmt.Sprintf("the row ends after %d of %d cells", len(cells), width)}
 		cells = append(cells, make([]string, width-len(cells))...)

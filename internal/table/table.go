@@ -79,6 +79,8 @@ type kind struct {
 	text bool
 	// empty columns have nothing in them, and counting ones have rising integers.
 	empty, counting bool
+	// totals says that "total" or the like is so frequent that it must be an ordinary label.
+	totals bool
 }
 
 // source is the body of a table in one format.
