@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"example.com/sonde/internal/domain"
@@ -65,20 +66,14 @@ func (g Explore) met(ctx context.Context, state *study.State, outputs []int) (bo
 		return false, nil
 	}
 	for _, output := range outputs {
-		surrogate, err := state.Surrogate(ctx, output)
-		if err != nil {
+		if q2, err := explore.Glance(ctx, state, output); err != nil || !(q2 >= g.Q2) {
 			return false, err
-		}
-		if accuracy, _ := explore.LeaveOneOut(surrogate); !(accuracy.Q2() >= g.Q2) {
-			return false, nil
 		}
 	}
+	// Judging takes a whole fit, so a long study is judged about once in a fiftieth of its runs.
+	stride := 1 << max(0, bits.Len(uint(state.Counts.Done/50))-1)
 	for _, output := range outputs {
-		surrogate, err := state.Ensemble(ctx, output)
-		if err != nil {
-			return false, err
-		}
-		if quality, err := explore.Judge(ctx, state, output, surrogate); err != nil || !g.satisfied(quality) {
+		if quality, err := explore.Judge(ctx, state, output, state.Counts.Done/stride*stride); err != nil || !g.satisfied(quality) {
 			return false, err
 		}
 	}
@@ -109,20 +104,16 @@ func (g Explore) Assess(ctx context.Context, state *study.State) (study.Answer, 
 
 func (g Explore) judge(ctx context.Context, state *study.State, output int, answer *study.Answer) error {
 	name := state.Outputs[output]
-	surrogate, err := state.Ensemble(ctx, output)
-	if err != nil {
-		return err
-	}
-	if surrogate.Variance() == 0 {
+	if _, y := state.Finished(output); slices.Min(y) == slices.Max(y) {
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf("every run gave the same %s, so it has no Q2", name))
 		return nil
 	}
 	if state.Rough {
-		accuracy, _ := explore.LeaveOneOut(surrogate)
-		answer.Results = append(answer.Results, bare("q2", name, accuracy.Q2()))
-		return nil
+		q2, err := explore.Glance(ctx, state, output)
+		answer.Results = append(answer.Results, bare("q2", name, q2))
+		return err
 	}
-	q, err := explore.Judge(ctx, state, output, surrogate)
+	q, err := explore.Judge(ctx, state, output, state.Counts.Done)
 	if err != nil {
 		return err
 	}
@@ -132,9 +123,10 @@ func (g Explore) judge(ctx context.Context, state *study.State, output int, answ
 		return e
 	}
 	answer.Results = append(answer.Results, result("q2", explore.Accuracy.Q2), result("rmse", explore.Accuracy.RMSE))
-	answer.Notes = append(answer.Notes, surrogate.Describe(name),
-		fmt.Sprintf("over the input law, expect for %s a Q2 near %s and an RMSE near %.2g", name, nines(q.Integrated.Q2()), q.Integrated.RMSE()))
-	answer.Warnings = append(answer.Warnings, state.NoiseWarning(surrogate, name)...)
+	answer.Notes = append(answer.Notes, fmt.Sprintf("over the input law, expect for %s a Q2 near %s and an RMSE near %.2g", name, nines(q.Integrated.Q2()), q.Integrated.RMSE()))
+	if share := math.Sqrt(q.Noise / q.Integrated.Variance); !state.Stochastic && share > 0.003 && q.Noise > q.LeaveOneOut.Squares/4 {
+		answer.Notes = append(answer.Notes, fmt.Sprintf("the surrogate takes %.2g%% of the deviation of %s for noise; if the simulator is random, set stochastic = true", 100*share, name))
+	}
 	if q.Doubt != "" {
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf("leave-one-out is a poor guide to the true error of %s: %s", name, q.Doubt))
 	}

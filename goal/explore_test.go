@@ -50,7 +50,7 @@ func unexplained(t *testing.T, f func([]float64) float64, x [][]float64) float64
 		return y
 	}
 	test, _ := design.Sobol(t.Context(), design.Request{N: 1024, Dim: 2})
-	model, err := kriging.Fit(t.Context(), x, at(x), kriging.Options{PlugIn: true})
+	model, err := kriging.Fit(t.Context(), x, at(x), kriging.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,10 +87,10 @@ func TestExploreWarns(t *testing.T) {
 		config study.Config
 		f      func([]float64) float64
 	}{
-		"too few for 6 inputs": {study.Config{Space: testfunc.Cube(6), Goal: goal.Explore{}, Budget: 6}, testfunc.Hartmann6},
-		"budget is spent":      {study.Config{Space: testfunc.Cube(2), Goal: goal.Explore{Q2: 0.9999}, Budget: 8}, testfunc.Branin},
-		"gave the same y":      {study.Config{Space: testfunc.Cube(1), Goal: goal.Explore{Q2: 0.9}, Budget: 12}, func([]float64) float64 { return 0.1 }},
-		"at least 3 runs":      {study.Config{Space: testfunc.Cube(1), Goal: goal.Explore{}, Budget: 1}, floats.Sum},
+		"with 6 inputs it takes": {study.Config{Space: testfunc.Cube(6), Goal: goal.Explore{}, Budget: 6}, testfunc.Hartmann6},
+		"budget is spent":        {study.Config{Space: testfunc.Cube(2), Goal: goal.Explore{Q2: 0.9999}, Budget: 8}, testfunc.Branin},
+		"gave the same y":        {study.Config{Space: testfunc.Cube(1), Goal: goal.Explore{Q2: 0.9}, Budget: 12}, func([]float64) float64 { return 0.1 }},
+		"at least 3 runs":        {study.Config{Space: testfunc.Cube(1), Goal: goal.Explore{}, Budget: 1}, floats.Sum},
 		"noise keeps": {
 			study.Config{Space: testfunc.Cube(1), Goal: goal.Explore{Q2: 0.999}, Budget: 24, Initial: 22, Stochastic: true},
 			func(x []float64) float64 { return x[0] + 0.1*noise.NormFloat64() },

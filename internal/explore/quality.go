@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/rng"
+	"example.com/sonde/kriging"
 	"example.com/sonde/study"
 )
 
@@ -36,45 +38,85 @@ type Quality struct {
 	Doubt string
 }
 
-// LeaveOneOut returns that accuracy in the output's units, and the largest share of its error that one run makes.
-func LeaveOneOut(surrogate *study.Surrogate) (accuracy Accuracy, largest float64) {
-	_, y := surrogate.Runs()
-	squares, _ := surrogate.LeaveOneOut()
-	for i, mean := range squares {
-		y[i] = surrogate.Warp.Inverse(y[i])
-		squares[i] = math.Pow(y[i]-surrogate.Warp.Inverse(mean), 2)
-	}
+// leaveOneOut returns the accuracy of some predictions of y, and the largest share of its error that one run makes.
+func leaveOneOut(y, predictions []float64) (accuracy Accuracy, largest float64) {
+	squares := floats.SubTo(make([]float64, len(y)), y, predictions)
+	floats.Mul(squares, squares)
 	return Accuracy{stat.Mean(squares, nil), stat.PopVariance(y, nil)}, floats.Max(squares) / floats.Sum(squares)
 }
 
-// Judge estimates the accuracy of the surrogate of an output that has varied.
-func Judge(ctx context.Context, state *study.State, output int, surrogate *study.Surrogate) (q Quality, err error) {
+// Glance returns the leave-one-out Q² of the model that chooses the runs, which costs little.
+func Glance(ctx context.Context, state *study.State, output int) (float64, error) {
+	surrogate, err := state.Surrogate(ctx, output)
+	if err != nil {
+		return 0, err
+	}
+	_, y := surrogate.Runs()
+	means, _ := surrogate.LeaveOneOut()
+	for i := range y {
+		y[i], means[i] = surrogate.Warp.Inverse(y[i]), surrogate.Warp.Inverse(means[i])
+	}
+	accuracy, _ := leaveOneOut(y, means)
+	return accuracy.Q2(), nil
+}
+
+// Judge estimates the accuracy of the surrogate that a user gets from at most so
+// many of the first runs: kriging with its defaults. The output must have varied.
+func Judge(ctx context.Context, state *study.State, output, runs int) (Quality, error) {
+	type (
+		key     struct{ output int }
+		verdict struct {
+			y      []float64
+			failed int
+			Quality
+		}
+	)
+	x, y := state.Finished(output)
+	runs = min(runs, len(y))
+	kept := study.Memo[verdict](state, key{output})
+	if !slices.Equal(kept.y, y[:runs]) || kept.failed != state.Counts.Failed {
+		q, err := judge(ctx, state, x[:runs], y[:runs])
+		if err != nil {
+			return q, err
+		}
+		*kept = verdict{y[:runs], state.Counts.Failed, q}
+	}
+	return kept.Quality, nil
+}
+
+func judge(ctx context.Context, state *study.State, x [][]float64, y []float64) (q Quality, err error) {
+	var options kriging.Options
+	if state.Stochastic {
+		options.Noise = kriging.EstimateNoise
+	}
+	model, err := kriging.Fit(ctx, x, y, options)
+	if err != nil {
+		return q, err
+	}
 	nodes, weights, err := quadrature(ctx, state, 4096, rng.New(state.Seed, "quality", 0))
 	if err != nil {
 		return q, err
 	}
-	surprise, err := surprise(ctx, state, output)
-	if err != nil {
-		return q, err
+	var largest float64
+	predictions, _ := model.LeaveOneOut()
+	q.LeaveOneOut, largest = leaveOneOut(y, predictions)
+	// Leave-one-out flatters a model whose parameters were chosen on the very runs that it leaves out.
+	flattery := 1.0
+	if heldOut, measured := model.HeldOutError(); measured && q.LeaveOneOut.Squares > 0 {
+		flattery = max(1, heldOut*heldOut/q.LeaveOneOut.Squares)
 	}
-	means, squares := surrogate.Predict(nodes)
-	slopes := squaredSlopes(surrogate.Warp, means)
-	for j, scale := range localScales(surrogate.Model, nodes) {
-		means[j], squares[j] = surrogate.Warp.Inverse(means[j]), squares[j]*slopes[j]*scale*surprise
-	}
-	q.Noise = surrogate.Noise() * stat.Mean(slopes, weights)
-	q.Integrated.Squares = stat.Mean(squares, weights) + q.Noise
+	means, squares := model.Predict(nodes)
+	floats.Mul(squares, localScales(model, nodes))
+	q.Noise = min(model.Noise(), q.LeaveOneOut.Squares)
+	q.Integrated.Squares = flattery*stat.Mean(squares, weights) + q.Noise
 	q.Integrated.Variance = stat.PopVariance(means, weights) + q.Integrated.Squares
 
-	var largest float64
-	q.LeaveOneOut, largest = LeaveOneOut(surrogate)
-	ratio := math.Sqrt((1 - q.Integrated.Q2()) / (1 - q.LeaveOneOut.Q2()))
-	switch n := surrogate.Len(); {
-	case n < FewestTrusted(state) && float64(n) < state.Space.Count():
-		q.Doubt = fmt.Sprintf("%d runs are too few for %d inputs, and the model may fit them by chance", n, state.Space.Dim())
+	switch ratio := math.Sqrt((1 - q.Integrated.Q2()) / (1 - q.LeaveOneOut.Q2())); {
+	case len(y) < FewestTrusted(state) && float64(len(y)) < state.Space.Count():
+		q.Doubt = fmt.Sprintf("with %d inputs it takes %d runs to rule out a fit by chance", state.Space.Dim(), FewestTrusted(state))
 	case max(1-q.Integrated.Q2(), 1-q.LeaveOneOut.Q2()) < 1e-8:
-	case ratio > 2 && surprise > 2:
-		q.Doubt = "the latest runs missed their predictions by more than it led to expect, so the error is likely larger"
+	case ratio > 2 && flattery > 2:
+		q.Doubt = "runs that the model's parameters have not seen are predicted far worse, so the error is likely larger"
 	case ratio > 2:
 		q.Doubt = "the runs do not cover the input law evenly, so the error is likely larger"
 	case ratio < 0.5:
@@ -87,24 +129,3 @@ func Judge(ctx context.Context, state *study.State, output int, surrogate *study
 
 // FewestTrusted is the number of runs below which no estimate of the accuracy can be trusted.
 func FewestTrusted(state *study.State) int { return 12 + 4*state.Space.ModelDim() }
-
-// surprise is the factor, from 1 to 4, by which the latest runs missed what a
-// model of the earlier ones expected. Leave-one-out flatters a model, whose
-// kernel and ranges were chosen on the very runs that it leaves out.
-func surprise(ctx context.Context, state *study.State, output int) (float64, error) {
-	latest := min(max(2, state.Counts.Done/6), 50)
-	x, y := state.Finished(output)
-	x, y = x[len(x)-latest:], y[len(y)-latest:]
-	earlier, err := state.Earlier(state.Counts.Done-latest).Surrogate(ctx, output)
-	if err != nil || earlier.Variance() == 0 || earlier.Len() < 3 {
-		return 1, err
-	}
-	means, variances := earlier.Predict(x)
-	var seen, expected float64
-	for i, scale := range localScales(earlier.Model, x) {
-		seen += math.Pow(earlier.Warp.Forward(y[i])-means[i], 2)
-		expected += scale*variances[i] + study.Nugget(earlier.Model)
-	}
-	// A far larger factor tells of a mistake that the model has since seen and mended.
-	return min(max(1, seen/expected), 4), nil
-}
