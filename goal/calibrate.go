@@ -148,7 +148,7 @@ func explainFit(answer *study.Answer, state *study.State, p *calibrate.Problem, 
 		note("the formula reproduces the runs but for rounding, so more runs would add nothing")
 	case !r.Fits:
 		warn("the formula does not fit %s: the runs depart from it by %s, in a pattern that noise does not explain (p = %.1g); "+
-			"the estimates and their intervals mean little", output, departure, r.LackOfFit)
+			"the intervals do not allow for that", output, departure, r.LackOfFit)
 	case math.IsNaN(r.LackOfFit):
 		warn("the runs are too few to test whether the formula fits %s", output)
 	case !state.Stochastic:
@@ -175,7 +175,7 @@ func explainParameters(answer *study.Answer, p *calibrate.Problem, r calibrate.R
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf(format, args...))
 	}
 	c := answer.Calibration
-	var confounded []string
+	var confounded, open []string
 	for k, name := range p.Names {
 		if r.Confounded[k] {
 			confounded, c.Unidentified = append(confounded, name), append(c.Unidentified, name)
@@ -185,13 +185,15 @@ func explainParameters(answer *study.Answer, p *calibrate.Problem, r calibrate.R
 		openBelow, openAbove := below && r.Low[k] == p.Low[k], above && r.High[k] == p.High[k]
 		switch {
 		case openBelow && (openAbove || math.IsInf(r.Low[k], 0)) || openAbove && math.IsInf(r.High[k], 0):
-			c.Unidentified = append(c.Unidentified, name)
-			warn("%s cannot be identified from these runs, which leave its interval open; more runs or wider inputs may close it", name)
+			open, c.Unidentified = append(open, name), append(c.Unidentified, name)
 		case r.Values[k] == p.Low[k] || r.Values[k] == p.High[k]:
 			warn("the estimate of %s is at its bound of %v, and the runs would take it beyond", name, r.Values[k])
 		case openBelow || openAbove:
 			warn("the interval of %s ends at its bound, so the runs set no limit on that side", name)
 		}
+	}
+	if open != nil {
+		warn("%s cannot be identified from these runs, which leave the interval open; try more runs, wider inputs or fewer parameters", strings.Join(open, ", "))
 	}
 	switch len(confounded) {
 	case 0:

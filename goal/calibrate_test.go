@@ -124,7 +124,7 @@ func TestCalibrationSaysWhatIsWrong(t *testing.T) {
 		"does not fit":              {unknowns(func(x, p []float64) float64 { return p[0] + p[1]*x[0] }, "a", "b"), enzyme, nil},
 		"a, b cannot be identified": {unknowns(func(x, p []float64) float64 { return p[0] * p[1] * x[0] / (p[2] + x[0]) }, "a", "b", "km"), enzyme, []string{"a", "b"}},
 		"it has no effect":          {unknowns(saturating, "vmax", "km", "idle"), enzyme, []string{"idle"}},
-		"leave its interval open":   {unknowns(saturating, "vmax", "km"), func(x, z float64) float64 { return 2*x/(300+x) + 0.005*z }, []string{"vmax", "km"}},
+		"leave the interval open":   {unknowns(saturating, "vmax", "km"), func(x, z float64) float64 { return 2*x/(300+x) + 0.005*z }, []string{"vmax", "km"}},
 		"at its bound of 1.2":       {bounded, enzyme, nil},
 		"undefined at some run":     {unknowns(func(x, p []float64) float64 { return p[0] * math.Log(x[0]-5) }, "a"), enzyme, nil},
 	} {

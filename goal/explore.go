@@ -144,5 +144,5 @@ func (g Explore) judge(ctx context.Context, state *study.State, output int, answ
 
 // nines writes a share with two digits of what it lacks of 1.
 func nines(share float64) string {
-	return fmt.Sprintf("%.*f", 2-int(math.Log10(min(max(1-share, 1e-12), 1))), share)
+	return fmt.Sprintf("%.*f", 2-int(math.Log10(min(max(1-share, 1e-8), 1))), share)
 }

@@ -2,12 +2,10 @@ package goal
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"example.com/sonde/internal/optimise"
 	"example.com/sonde/internal/problem"
-	"example.com/sonde/kriging"
 	"example.com/sonde/study"
 )
 
@@ -74,8 +72,8 @@ type optimisation struct {
 }
 
 func (o optimisation) search(config study.Config) (s optimise.Search, err error) {
-	if d := config.Space.ModelDim(); d > kriging.MaxInputs {
-		return s, fmt.Errorf("a %s goal takes at most %d inputs, counting each label as one, not %d", o.name, kriging.MaxInputs, d)
+	if err := checkModelDim(o.name, config); err != nil {
+		return s, err
 	}
 	if s.Problem, err = problem.New(config, o.definitions); err != nil {
 		return s, err

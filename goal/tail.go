@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"example.com/sonde/internal/tail"
-	"example.com/sonde/kriging"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
@@ -53,14 +52,11 @@ func (g tailGoal) check(config study.Config, options risk.Options) error {
 			return fmt.Errorf("the level %v is nearer to 0 or 1 than the limit of %v", level, farthestLevel)
 		}
 	}
-	switch d := config.Space.ModelDim(); {
-	case d > kriging.MaxInputs:
-		return fmt.Errorf("a %s goal takes at most %d inputs, counting each label as one, not %d", g.name, kriging.MaxInputs, d)
-	case !slices.Contains([]Estimator{"", OfMean, Simulated}, g.estimator):
+	if !slices.Contains([]Estimator{"", OfMean, Simulated}, g.estimator) {
 		return fmt.Errorf("the estimator is %q, not %s or %s", g.estimator, Simulated, OfMean)
 	}
 	_, err := config.Output(g.output)
-	return cmp.Or(err, g.width.check())
+	return cmp.Or(checkModelDim(g.name, config), err, g.width.check())
 }
 
 func (g tailGoal) propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {

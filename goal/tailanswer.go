@@ -84,10 +84,7 @@ func (g tailGoal) moreRuns(ctx context.Context, state *study.State, excess float
 
 func (g tailGoal) estimate(ctx context.Context, state *study.State) (study.Answer, error) {
 	answer := study.Answer{Goal: g.name}
-	if state.Counts.Done < fewestRuns {
-		if state.Remaining == 0 && state.Counts.Pending == 0 {
-			answer.Warnings = []string{fmt.Sprintf("an answer takes at least %d runs that succeed", fewestRuns)}
-		}
+	if tooFewRuns(&answer, state, fewestRuns) {
 		return answer, nil
 	}
 	output, _ := state.Output(g.output)

@@ -67,7 +67,9 @@ func (p *Problem) Assess(ctx context.Context, state *study.State, output int, be
 	if state.Rough {
 		return r, ctx.Err()
 	}
-	r.findRival(d, t, found[1:])
+	if !slices.Contains(r.Confounded, true) {
+		r.findRival(d, t, found[1:])
+	}
 	if r.Optimum, err = p.optimum(ctx, state, t, 0.1); err != nil {
 		return r, ctx.Err()
 	}
@@ -144,7 +146,7 @@ func (r *Result) findRival(d data, t *tangent, others []solution) {
 		tied, outside := d.tied(other, t.solution), false
 		for k, value := range other.theta {
 			margin := 1e-4 * math.Abs(value)
-			outside = outside || value < r.Low[k]-margin-1e-300 || value > r.High[k]+margin+1e-300
+			outside = outside || value < r.Low[k]-margin || value > r.High[k]+margin
 		}
 		if outside && (tied || other.squares < t.squares*(1+2/t.freedom())) && (r.Rival == nil || !tied) {
 			r.Rival, r.Tied = other.theta, tied

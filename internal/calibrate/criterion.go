@@ -16,6 +16,10 @@ type criterion struct {
 	space       *space.Space
 	information *design.Information
 	candidates  [][]float64
+	// A run keeps the distance clearance from those taken. Only a deterministic
+	// simulator has any: a near repeat would bring the same error, and count it twice.
+	taken     [][]float64
+	clearance float64
 }
 
 // Criterion scores a run by what it adds to the determinant of the information,
@@ -47,7 +51,13 @@ func (p *Problem) Criterion(ctx context.Context, state *study.State, output int)
 			m.support = append(m.support, state.Space.ToModel(nil, x))
 		}
 	}
-	return criterion{state.Space, information, candidates(state, d, m.support)}, len(t.basis) == len(t.theta), nil
+	c := criterion{space: state.Space, information: information}
+	if !state.Stochastic {
+		c.taken, _ = state.Finished(output)
+		c.clearance = 0.02 * math.Pow(float64(len(c.taken)), -1/float64(state.Space.Dim()))
+	}
+	c.candidates = candidates(state, d, m.support, c.clearance)
+	return c, len(t.basis) == len(t.theta), nil
 }
 
 // optimum returns the D-optimal design at an estimate.
@@ -57,7 +67,7 @@ func (p *Problem) optimum(ctx context.Context, state *study.State, t *tangent, e
 
 // candidates are points all over the domain, and at and around the latest runs
 // and the optimal design of an earlier estimate.
-func candidates(state *study.State, d data, support [][]float64) [][]float64 {
+func candidates(state *study.State, d data, support [][]float64, clearance float64) [][]float64 {
 	random := rng.New(state.Seed, "calibrate", len(state.Runs))
 	points, good := domain.New(state.Space).Candidates(64*min(state.Space.Dim(), 8), random), slices.Clone(support)
 	for _, x := range d.x[max(0, len(d.x)-2*len(support)-4):] {
@@ -65,12 +75,11 @@ func candidates(state *study.State, d data, support [][]float64) [][]float64 {
 	}
 	low, high := state.Space.ModelBounds()
 	for _, point := range good {
-		points = append(points, point)
-		for _, stride := range []float64{0.03, 0.3} {
+		for _, stride := range []float64{0, 0.03, 0.3} {
 			near := slices.Clone(point)
 			for k, v := range point {
 				// Near a face a formula can change on a much smaller scale.
-				near[k] += stride * random.NormFloat64() * min(v-low[k], high[k]-v, 0.1)
+				near[k] += random.NormFloat64() * (stride*min(v-low[k], high[k]-v, 0.1) + 2*clearance)
 			}
 			points = append(points, near)
 		}
@@ -83,12 +92,14 @@ func (c criterion) Candidates() [][]float64 { return c.candidates }
 func (c criterion) Score(points [][]float64) []float64 {
 	scores := make([]float64, len(points))
 	for i, point := range points {
-		scores[i] = math.Log(c.information.Sensitivity(c.space.FromModel(point)))
+		if scores[i] = math.Inf(-1); domain.Gap(point, c.taken) >= c.clearance*c.clearance {
+			scores[i] = math.Log(c.information.Sensitivity(c.space.FromModel(point)))
+		}
 	}
 	return scores
 }
 
 func (c criterion) Given(x []float64) (study.Criterion, error) {
-	c.information = c.information.With(c.space.FromModel(x), 1)
+	c.information, c.taken = c.information.With(c.space.FromModel(x), 1), append(slices.Clip(c.taken), x)
 	return c, nil
 }

@@ -24,7 +24,9 @@ func (p *Problem) profile(ctx context.Context, d data, best solution, k int, gue
 		move = min(1, 10*math.Abs(best.theta[k]/guess))
 	}
 	for round := range 40 {
-		if move = min(move, room); inside >= room || outside > math.MaxFloat64 && round > 12 {
+		// Far enough out, rounding alone would end the interval.
+		lost := inside > 10 && math.Abs(inside*guess) > 1e6*math.Abs(best.theta[k])
+		if move = min(move, room); inside >= room || outside > math.MaxFloat64 && (lost || round > 12) {
 			return bound
 		}
 		value := best.theta[k] + move*guess

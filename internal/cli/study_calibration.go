@@ -2,9 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -34,15 +32,15 @@ func writeCalibration(b *strings.Builder, c *study.Calibration) {
 		return
 	}
 	fmt.Fprintf(b, "D-efficiency of the runs: at least %.1f%%\nOptimal design:\n", math.Floor(1000*c.Efficiency)/10)
-	for _, support := range c.Optimal {
+	const shown = 16
+	for _, support := range c.Optimal[:min(shown, len(c.Optimal))] {
 		var values []string
-		for _, name := range slices.Sorted(maps.Keys(support.Inputs)) {
-			if number, ok := support.Inputs[name].(float64); ok {
-				values = append(values, fmt.Sprintf("%s = %.5g", name, number))
-			} else {
-				values = append(values, fmt.Sprintf("%s = %v", name, support.Inputs[name]))
-			}
+		for _, name := range numbered(support.Inputs) {
+			values = append(values, name+" = "+valueText(support.Inputs[name], 5))
 		}
 		fmt.Fprintf(b, "  %4.1f%% of the runs at %s\n", 100*support.Weight, strings.Join(values, ", "))
+	}
+	if len(c.Optimal) > shown {
+		fmt.Fprintf(b, "  and %d more points, which --json lists\n", len(c.Optimal)-shown)
 	}
 }
