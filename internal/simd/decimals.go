@@ -51,21 +51,24 @@ func (p *Powers) Decimal(mantissa uint64, exponent int) (float64, bool) {
 // RowSlack is how many bytes ScanRows may look at past the end of its text.
 const RowSlack = 40
 
-// RowFormat describes rows of delimited text that hold only numbers.
+// RowFormat describes rows of delimited text.
 type RowFormat struct {
-	Columns                   int
+	// Wanted says for each column whether its numbers are read. The other cells may hold anything.
+	Wanted                    []bool
 	Separator, Newline, Point byte
+	// Alarms are lower-case letters. The scan stops at a cell that starts with them, in any case.
+	Alarms [4][3]byte
 }
 
-// ScanRows reads whole rows from text[at:] into dst, one after another, and
-// returns their number and where the next starts. The text must end in a newline
-// and have RowSlack bytes of spare capacity.
+// ScanRows puts in dst the wanted numbers of whole rows from text[at:], one row after
+// another, and returns their count and where the next row starts.
+// The text must end in a newline and have RowSlack bytes of spare capacity.
 //
 // It is a shortcut for the caller's own parser, and may stop at any row. It takes
 // spaces, a minus, digits, a point and an exponent, and a carriage return before the newline.
-func ScanRows(dst []float64, text []byte, at int, format RowFormat) (rows, next int) {
+func ScanRows(dst []float64, text []byte, at int, format *RowFormat) (count, next int) {
 	// The kernel also looks 33 bytes back.
-	if at < 33 || at >= len(text) || len(dst) < format.Columns {
+	if at < 33 || at >= len(text) || len(dst) < len(format.Wanted) {
 		return 0, at
 	}
 	_ = text[:len(text)+RowSlack]

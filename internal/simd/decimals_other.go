@@ -2,4 +2,4 @@
 
 package simd
 
-func scanRows(_ []float64, _ []byte, at int, _ RowFormat) (rows, next int) { return 0, at }
+func scanRows(_ []float64, _ []byte, at int, _ *RowFormat) (count, next int) { return 0, at }

@@ -17,11 +17,11 @@ func scanRow(t *testing.T, row string) bool {
 	before := strings.Repeat("9", 33)
 	text := []byte(before + row + "\n" + strings.Repeat("9", RowSlack))
 	dst := []float64{0, 0, 0, guard}
-	rows, next := ScanRows(dst[:3], text[:len(text)-RowSlack], len(before), RowFormat{2, ',', '\n', '.'})
-	if dst[3] != guard || rows == 0 && next != len(before) {
-		t.Fatalf("%q: %v, %d rows, next %d", row, dst, rows, next)
+	count, next := ScanRows(dst[:3], text[:len(text)-RowSlack], len(before), &RowFormat{Wanted: []bool{true, true}, Separator: ',', Newline: '\n', Point: '.'})
+	if dst[3] != guard || count == 0 && next != len(before) {
+		t.Fatalf("%q: %v, %d numbers, next %d", row, dst, count, next)
 	}
-	if rows == 0 {
+	if count == 0 {
 		return false
 	}
 	cells := strings.Split(strings.TrimSuffix(string(text[len(before):next-1]), "\r"), ",")

@@ -129,9 +129,9 @@ DATA lastBytes<>+48(SB)/8, $0xffffffffffffffff
 DATA lastBytes<>+56(SB)/8, $0xffffffffffffffff
 GLOBL lastBytes<>(SB), RODATA|NOPTR, $64
 
-// func scanRowsAVX2(scan *[8]int, text *byte, numbers *float64, powers *uint64)
+// func scanRowsAVX2(scan *[10]int, text *byte, wanted *bool, numbers *float64, powers *uint64)
 // Requires: AVX, AVX2, BMI, BMI2, LZCNT
-TEXT ·scanRowsAVX2(SB), NOSPLIT, $0-32
+TEXT ·scanRowsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         scan+0(FP), AX
 	MOVQ         text+8(FP), CX
 	MOVQ         (AX), BX
@@ -142,6 +142,9 @@ TEXT ·scanRowsAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD constant3<>+0(SB), Y13
 	VBROADCASTSD constant4<>+0(SB), Y14
 	VBROADCASTSD constant5<>+0(SB), Y15
+	VPBROADCASTB 40(AX), Y9
+	VBROADCASTSD constant6<>+0(SB), Y8
+	VBROADCASTSD constant7<>+0(SB), Y7
 
 row:
 	MOVQ BX, (AX)
@@ -150,12 +153,70 @@ row:
 	JGE  stop
 	CMPQ R8, 24(AX)
 	JG   stop
-	MOVQ 32(AX), R9
+	XORL R9, R9
 
 cell:
+	MOVBQZX      (CX)(BX*1), DX
+	CMPQ         DX, $0x20
+	JE           space
+	MOVQ         wanted+16(FP), SI
+	CMPB         (SI)(R9*1), $0x00
+	JNE          number
+	CMPQ         DX, $0x22
+	JE           quoted
+	CMPQ         DX, $0x23
+	JE           stop
+	CMPQ         DX, $0x0d
+	JLE          stop
+	MOVL         (CX)(BX*1), DX
+	ORL          $0xff202020, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, X0
+	VPCMPEQD     64(AX), X0, X0
+	VPTEST       X0, X0
+	JNZ          stop
+
+more3:
+	VMOVDQU   (CX)(BX*1), Y0
+	VPMINUB   Y0, Y7, Y1
+	VPCMPEQB  Y0, Y1, Y1
+	VPCMPEQB  Y0, Y9, Y0
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, DX
+	TZCNTL    DX, SI
+	ADDQ      SI, BX
+	TESTL     DX, DX
+	JZ        more3
+	JMP       cellEnd
+
+quoted:
+	INCQ         BX
+	MOVL         (CX)(BX*1), DX
+	ORL          $0xff202020, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, X0
+	VPCMPEQD     64(AX), X0, X0
+	VPTEST       X0, X0
+	JNZ          stop
+
+more4:
+	VMOVDQU   (CX)(BX*1), Y0
+	VPMINUB   Y0, Y7, Y1
+	VPCMPEQB  Y0, Y1, Y1
+	VPCMPEQB  Y0, Y8, Y0
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, DX
+	TZCNTL    DX, SI
+	ADDQ      SI, BX
+	TESTL     DX, DX
+	JZ        more4
 	MOVBQZX   (CX)(BX*1), DX
-	CMPQ      DX, $0x20
-	JE        space
+	CMPQ      DX, $0x22
+	JNE       stop
+	INCQ      BX
+	JMP       cellEnd
+
+number:
 	XORL      SI, SI
 	CMPQ      DX, $0x2d
 	SETEQ     SI
@@ -261,7 +322,7 @@ scaled:
 	CMPQ   R11, $0x00000244
 	JA     stop
 	SHLXQ  R10, DX, DX
-	MOVQ   powers+24(FP), R12
+	MOVQ   powers+32(FP), R12
 	MULXQ  (R12)(R11*8), R11, DX
 	LZCNTQ DX, R11
 	SHLXQ  R11, DX, DX
@@ -280,15 +341,18 @@ scaled:
 	LEAQ   (DI)(DX*1), DX
 
 rounded:
-	SHLQ    $0x3f, SI
-	ORQ     SI, DX
-	MOVQ    numbers+16(FP), SI
-	MOVQ    DX, (SI)(R8*8)
-	INCQ    R8
+	SHLQ $0x3f, SI
+	ORQ  SI, DX
+	MOVQ numbers+24(FP), SI
+	MOVQ DX, (SI)(R8*8)
+	INCQ R8
+
+cellEnd:
 	MOVBQZX (CX)(BX*1), DX
 	INCQ    BX
-	DECQ    R9
-	JZ      lastCell
+	INCQ    R9
+	CMPQ    R9, 32(AX)
+	JE      lastCell
 	CMPQ    DX, 40(AX)
 	JE      cell
 	JMP     stop
@@ -329,3 +393,9 @@ GLOBL constant4<>(SB), RODATA|NOPTR, $8
 
 DATA constant5<>+0(SB)/8, $0x0001271000012710
 GLOBL constant5<>(SB), RODATA|NOPTR, $8
+
+DATA constant6<>+0(SB)/8, $0x2222222222222222
+GLOBL constant6<>(SB), RODATA|NOPTR, $8
+
+DATA constant7<>+0(SB)/8, $0x0d0d0d0d0d0d0d0d
+GLOBL constant7<>(SB), RODATA|NOPTR, $8

@@ -131,6 +131,10 @@ func FuzzRead(f *testing.F) {
 	for _, content := range sameTable {
 		f.Add(content)
 	}
+	// The vector kernel starts some way into the text, and leaves a stretch to the scalar code after each stop.
+	for _, row := range []string{"a,1,2", `"a,b",1,-2e-3`, `"a""b",1,2`, "#a,1,2", ",,2\r", "Total,1,2", `"Sum",1,2`, "a\t,1,2", "a,1", "\"a\n\",1,2", strings.Repeat("é", 40) + ", 1, 2"} {
+		f.Add("name,x,y\n" + strings.Repeat("steel,1.5,2.5\n", 90) + row + "\nb,3,4\n")
+	}
 	for name := range binaryTables {
 		f.Add(fixture(f, name))
 	}

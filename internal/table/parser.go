@@ -21,9 +21,8 @@ type parser struct {
 	powers  *simd.Powers
 	// slots gives each column's place among the selected numbers, or -1. It is
 	// nil if the selection is one that the quick path does not serve.
-	slots []int
-	// onlyNumbers says that no column seems to hold text.
-	onlyNumbers bool
+	slots  []int
+	format simd.RowFormat
 }
 
 func newParser(s *textSource, p *plan) *parser {
@@ -41,7 +40,13 @@ func newParser(s *textSource, p *plan) *parser {
 		}
 		slots[column] = j
 	}
-	q.slots, q.onlyNumbers = slots, !slices.ContainsFunc(s.kinds, func(k kind) bool { return k.text || k.empty })
+	q.slots, q.format = slots, simd.RowFormat{Separator: s.separator, Newline: s.newline, Point: s.point}
+	for _, slot := range slots {
+		q.format.Wanted = append(q.format.Wanted, slot >= 0)
+	}
+	for i := range q.format.Alarms {
+		copy(q.format.Alarms[i][:], totalLabels[i])
+	}
 	return q
 }
 
@@ -52,10 +57,8 @@ func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 	var cells []string
 	for at := 0; at < len(text); {
 		if p.slots != nil {
-			end := len(text)
-			if p.onlyNumbers {
-				at, lines, end = p.numberRows(text, at, lines, b)
-			}
+			var end int
+			at, lines, end = p.vectorRows(text, at, lines, b)
 			if at, lines = p.plainRows(text, at, end, lines, b); at >= end {
 				continue
 			}
@@ -78,24 +81,25 @@ func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 	return lines, nil
 }
 
-// numberRows reads rows for as long as the vector kernel takes them. It returns the
+// vectorRows reads rows for as long as the vector kernel takes them. It returns the
 // start of the next, and how far plainRows should go before the kernel is tried again.
-func (p *parser) numberRows(text []byte, at, lines int, b *Block) (next, linesRead, end int) {
-	width := len(p.slots)
-	b.scratch = slices.Grow(b.scratch[:0], max(2048, width))
-	rows, next := simd.ScanRows(b.scratch[:cap(b.scratch)], text, at, simd.RowFormat{Columns: width, Separator: p.separator, Newline: p.newline, Point: p.point})
-	if rows == 0 {
+func (p *parser) vectorRows(text []byte, at, lines int, b *Block) (next, linesRead, end int) {
+	b.scratch = slices.Grow(b.scratch[:0], 2048+len(p.slots))
+	count, next := simd.ScanRows(b.scratch[:cap(b.scratch)], text, at, &p.format)
+	if count == 0 {
 		return at, lines, min(len(text), at+1024)
 	}
-	cells := b.scratch[:rows*width]
-	for column, slot := range p.slots {
+	width := len(p.Numbers)
+	cells, rows := b.scratch[:count], count/width
+	for _, slot := range p.slots {
 		if slot < 0 {
 			continue
 		}
 		numbers := extend(&b.Numbers[slot], rows)
 		for i := range numbers {
-			numbers[i] = cells[i*width+column]
+			numbers[i] = cells[i*width]
 		}
+		cells = cells[1:]
 	}
 	added := extend(&b.lines, rows)
 	for i := range added {
@@ -156,13 +160,14 @@ func isTotal(cell []byte) bool {
 	if len(cell) < 3 || cell[1] <= '9' {
 		return false
 	}
-	cell = bytes.Trim(cell, `": `)
+	cell = bytes.TrimRight(bytes.TrimPrefix(cell, []byte(`"`)), `": `)
 	return slices.ContainsFunc(totalLabels, func(label string) bool { return len(label) == len(cell) && bytes.EqualFold([]byte(label), cell) })
 }
 
 const totalCause = " marks a sum of other rows"
 
-var totalLabels = []string{"total", "totals", "subtotal", "grand total", "sum"}
+// The first four of totalLabels have all their beginnings.
+var totalLabels = []string{"total", "subtotal", "grand total", "sum", "totals"}
 
 // skipCell returns the end of the cell at data[i:], or -1 if it needs care.
 func (p *parser) skipCell(data []byte, i int) int {

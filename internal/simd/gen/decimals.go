@@ -16,6 +16,7 @@ const (
 	scanSeparator
 	scanNewline
 	scanPoint
+	scanAlarms
 )
 
 // simd.LowestPower and simd.HighestPower.
@@ -34,16 +35,19 @@ func (t target) scanRows() {
 	for i := range 8 {
 		DATA(8*i, U64(-uint64(i/4)))
 	}
-	t.function("scanRows", "scan *[8]int, text *byte, numbers *float64, powers *uint64", func() {
+	t.function("scanRows", "scan *[10]int, text *byte, wanted *bool, numbers *float64, powers *uint64", func() {
 		s := numberScanner{t, GP64(), GP64(), GP64(), GP64(), GP64(), GP64()}
 		Load(Param("scan"), s.scan)
 		Load(Param("text"), s.text)
-		dst, left := GP64(), GP64()
+		dst, column := GP64(), GP64()
 		MOVQ(at(s.scan, scanAt), s.at)
 		MOVQ(at(s.scan, scanDst), dst)
 		for i, word := range []uint64{0x5050505050505050, 0x8989898989898989, 0x0f0f0f0f0f0f0f0f, 0x010a010a010a010a, 0x0001006400010064, 0x0001271000012710} {
 			broadcastBits(word, t.v[10+i])
 		}
+		VPBROADCASTB(at(s.scan, scanSeparator), t.v[9])
+		broadcastBits(0x2222222222222222, t.v[8])
+		broadcastBits(0x0d0d0d0d0d0d0d0d, t.v[7])
 
 		Label("row")
 		MOVQ(s.at, at(s.scan, scanAt))
@@ -52,18 +56,28 @@ func (t target) scanRows() {
 		JGE(LabelRef("stop"))
 		CMPQ(dst, at(s.scan, scanLastDst))
 		JG(LabelRef("stop"))
-		MOVQ(at(s.scan, scanColumns), left)
+		XORL(column.As32(), column.As32())
 
 		Label("cell")
-		s.digits(masks)
+		first := s.next()
+		CMPQ(first, U8(' '))
+		JE(LabelRef("space"))
+		CMPB(Mem{Base: load("wanted"), Index: column, Scale: 1}, U8(0))
+		JNE(LabelRef("number"))
+		s.skip(first)
+		JMP(LabelRef("cellEnd"))
+		Label("number")
+		s.digits(first, masks)
 		s.power()
 		s.round()
 		MOVQ(s.mantissa, Mem{Base: load("numbers"), Index: dst, Scale: 8})
 		INCQ(dst)
+		Label("cellEnd")
 		next := s.next()
 		INCQ(s.at)
-		DECQ(left)
-		JZ(LabelRef("lastCell"))
+		INCQ(column)
+		CMPQ(column, at(s.scan, scanColumns))
+		JE(LabelRef("lastCell"))
 		CMPQ(next, at(s.scan, scanSeparator))
 		JE(LabelRef("cell"))
 		JMP(LabelRef("stop"))
@@ -97,13 +111,54 @@ func (s numberScanner) next() reg.GPVirtual {
 	return c
 }
 
+// skip passes over a cell, which may be in quotes.
+func (s numberScanner) skip(first reg.GPVirtual) {
+	separator, quote := s.v[9], s.v[8]
+	CMPQ(first, U8('"'))
+	JE(LabelRef("quoted"))
+	CMPQ(first, U8('#'))
+	JE(LabelRef("stop"))
+	CMPQ(first, U8('\r'))
+	JLE(LabelRef("stop"))
+	s.skipTo(separator)
+	JMP(LabelRef("cellEnd"))
+	Label("quoted")
+	INCQ(s.at)
+	s.skipTo(quote)
+	CMPQ(s.next(), U8('"'))
+	JNE(LabelRef("stop"))
+	INCQ(s.at)
+}
+
+// skipTo moves to the next closing character, or control character up to a carriage return.
+func (s numberScanner) skipTo(closing reg.VecPhysical) {
+	v, control, lastControl, found, more := s.v[0], s.v[1], s.v[7], GP32(), newLabel("more")
+	MOVL(s.here(0), found)
+	ORL(U32(0xff202020), found)
+	VMOVD(found, reg.X0)
+	VPBROADCASTD(reg.X0, reg.X0)
+	VPCMPEQD(at(s.scan, scanAlarms), reg.X0, reg.X0)
+	VPTEST(reg.X0, reg.X0)
+	JNZ(LabelRef("stop"))
+	count := GP64()
+	Label(more)
+	VMOVDQU(s.here(0), v)
+	VPMINUB(v, lastControl, control)
+	VPCMPEQB(v, control, control)
+	VPCMPEQB(v, closing, v)
+	VPOR(control, v, v)
+	VPMOVMSKB(v, found)
+	TZCNTL(found, count.As32())
+	ADDQ(count, s.at)
+	TESTL(found, found)
+	JZ(LabelRef(more))
+}
+
 // digits reads the sign and the digits on both sides of the point, and sets exponent to minus the number of decimals.
-func (s numberScanner) digits(masks Mem) {
+func (s numberScanner) digits(first reg.GPVirtual, masks Mem) {
 	toLowest, nine, nibble, tens, hundreds, myriads := s.v[10], s.v[11], s.v[12], s.v[13], s.v[14], s.v[15]
 	v, mask := s.v[0], s.v[1]
-	first, others, count, step, table := s.next(), GP64(), GP64(), GP64(), GP64()
-	CMPQ(first, U8(' '))
-	JE(LabelRef("space"))
+	others, count, step, table := GP64(), GP64(), GP64(), GP64()
 	XORL(s.sign.As32(), s.sign.As32())
 	CMPQ(first, U8('-'))
 	SETEQ(s.sign.As8())
