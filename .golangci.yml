@@ -11,7 +11,7 @@ linters:
       # Imports run one way: cli → campaign → goal → study → design → kriging → linalg → simd, and kriging → boxopt → qmc.
       rules:
         public:
-          files: ["**/dist/*.go", "**/space/*.go", "**/design/*.go", "**/kriging/*.go", "**/risk/*.go", "**/conditional/*.go", "**/study/*.go", "**/goal/*.go", "**/testfunc/*.go", "!$test"]
+          files: ["**/dist/*.go", "**/space/*.go", "**/design/*.go", "**/kriging/*.go", "**/risk/*.go", "**/conditional/*.go", "**/study/*.go", "**/goal/*.go", "**/testfunc/*.go", "!**/bench/**", "!$test"]
           deny:
             - {pkg: os, desc: public packages open no files and start no processes}
             - {pkg: log, desc: public packages print nothing}
@@ -35,7 +35,7 @@ linters:
           deny:
             - {pkg: example.com/sonde/goal}
         below-study:
-          files: ["**/design/*.go", "**/risk/*.go", "**/conditional/*.go", "**/space/*.go", "**/dist/*.go", "!$test"]
+          files: ["**/design/*.go", "**/risk/*.go", "**/conditional/*.go", "**/space/*.go", "**/dist/*.go", "!**/bench/**", "!$test"]
           deny:
             - {pkg: example.com/sonde/goal}
             - {pkg: example.com/sonde/study}

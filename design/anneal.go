@@ -57,8 +57,8 @@ func (a *annealer) pairs(visit func(slacks []float32)) {
 	}
 }
 
-// record keeps the design if it is the best so far, and returns its smallest squared distance.
-func (a *annealer) record() float32 {
+// record keeps the design if it is the best so far.
+func (a *annealer) record() {
 	most := float32(apart)
 	a.pairs(func(slacks []float32) {
 		for _, slack := range slacks {
@@ -73,7 +73,6 @@ func (a *annealer) record() float32 {
 			copy(a.best[i], point)
 		}
 	}
-	return a.target - most
 }
 
 func (a *annealer) aim(target float32) {

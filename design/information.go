@@ -48,7 +48,7 @@ func (m Model) gradients(points [][]float64) ([][]float64, error) {
 
 func finite(values []float64) bool {
 	sum := floats.Sum(values)
-	return sum-sum == 0
+	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
 }
 
 // UnidentifiedError says that runs cannot tell a parameter from those before it.

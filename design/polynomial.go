@@ -72,10 +72,10 @@ func Polynomial(degree int, request Request) (Model, error) {
 }
 
 func (f *factor) at(x []float64) float64 {
-	switch {
-	case f.label == 0:
+	switch f.label {
+	case 0:
 		return (x[f.input] - f.middle) / f.halfway
-	case f.label == x[f.input]:
+	case x[f.input]:
 		return 1
 	}
 	return 0

@@ -37,8 +37,8 @@ type axis struct {
 	low, high float64
 	// first and last are the physical values at 0 and 1, where these are low and high.
 	first, last float64
-	discrete  dist.Discrete
-	unordered bool
+	discrete    dist.Discrete
+	unordered   bool
 }
 
 func newRegion(request Request) (*region, error) {
@@ -128,7 +128,9 @@ func (r *region) nearest(points [][]float64, u []float64) (index int, least floa
 }
 
 // withExisting returns the new points followed by the existing ones.
-func (r *region) withExisting(points [][]float64) [][]float64 { return slices.Concat(points, r.existing) }
+func (r *region) withExisting(points [][]float64) [][]float64 {
+	return slices.Concat(points, r.existing)
+}
 
 // physical returns u in the user's units. It may be u itself.
 func (r *region) physical(u []float64) []float64 {

@@ -106,9 +106,8 @@ func (j *job) score(points, probes, nodes [][]float64, share float64) Scores {
 	holes, radius := j.deepestHoles(points, probes)
 	s.CoveringRadius = radius
 	if j.hasField() && !j.stopped() {
-		var variances [2][]float64
-		parallel.For(2, func(i int) { variances[i] = j.newField().at(points, [][][]float64{nodes, slices.Concat(holes, probes)}[i]) })
-		s.MeanVariance, s.LargestVariance = stat.Mean(variances[0], nil), slices.Max(variances[1])
+		variances := j.newField().at(points, slices.Concat(nodes, holes, probes))
+		s.MeanVariance, s.LargestVariance = stat.Mean(variances[:len(nodes)], nil), slices.Max(variances)
 	}
 	return s
 }

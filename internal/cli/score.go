@@ -47,7 +47,7 @@ func (f figure) String() string {
 
 // MarshalJSON writes null for what is not finite.
 func (f figure) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(f - f)) {
+	if math.IsNaN(float64(f)) || math.IsInf(float64(f), 0) {
 		return []byte("null"), nil
 	}
 	return strconv.AppendFloat(nil, float64(f), 'g', -1, 64), nil
