@@ -45,6 +45,7 @@ func newRoot() *cobra.Command {
 		newDesign,
 		newScore,
 		newDemo,
+		newServe,
 		newVersion,
 	} {
 		root.AddCommand(command())

@@ -182,7 +182,8 @@ func (r *rig) read(name string) string {
 	return string(text)
 }
 
-func (r *rig) touch(name string) { check(r.T, os.WriteFile(filepath.Join(r.dir, name), nil, 0o666)) }
+// openGate lets the gated scripts end.
+func (r *rig) openGate() { check(r.T, os.WriteFile(filepath.Join(r.dir, "go"), nil, 0o666)) }
 
 func (r *rig) until(what string, holds func() bool) {
 	r.Helper()
@@ -299,7 +300,7 @@ func conform(b backend) func(*testing.T) {
 				if report := r.poll("long"); report.State != Running {
 					t.Fatalf("the new runner reports %+v", report)
 				}
-				r.touch("go")
+				r.openGate()
 				r.expectOutput("long", "4711")
 				if starts := strings.Fields(r.read("starts")); len(starts) != 1 {
 					t.Errorf("it started %d times", len(starts))

@@ -44,9 +44,9 @@ func newSlurmRig(t *testing.T, config SlurmConfig) slurmRig {
 	return slurmRig{newRig(t, slurmBackend(config, notes), 0), notes}
 }
 
-func (r slurmRig) run(name string, args ...string) string {
+func (r slurmRig) run(name string, args ...string) {
 	r.Helper()
-	return strings.TrimSpace(must(output(exec.Command(name, args...)))(r.T))
+	must(output(exec.Command(name, args...)))(r.T)
 }
 
 func (r slurmRig) entry(key string) queueEntry {
@@ -105,7 +105,7 @@ func TestSlurm(t *testing.T) {
 			if report := r.expect("a", Lost, ""); !strings.Contains(report.Failure, "node failed") && !strings.Contains(report.Failure, "requeued") {
 				t.Errorf("with %s the reason is %q", option, report.Failure)
 			}
-			r.touch("go")
+			r.openGate()
 			_ = exec.Command("scontrol", "update", "NodeName=n2", "State=RESUME").Run() // It may be back already.
 			check(t, errors.Join(sandbox.Do("down", "n2"), sandbox.Do("up", "n2")))
 		}
@@ -123,7 +123,7 @@ func TestSlurm(t *testing.T) {
 			<-r.Wake()
 		}
 		check(t, sandbox.Do("up", "controller"))
-		r.touch("go")
+		r.openGate()
 		r.expectOutput("a", "4711")
 		r.expectOutput("b", "815")
 	})
@@ -142,7 +142,7 @@ func TestSlurm(t *testing.T) {
 			r.untilWritten("starts")
 			check(t, sandbox.Do("down", "n2"))
 			r.expect("a", Lost, "requeued")
-			r.touch("go")
+			r.openGate()
 			r.untilGone("starts")
 			r.restart()
 			r.expect("a", Lost, "requeued")
@@ -169,7 +169,7 @@ func testSending(t *testing.T) {
 			if folderOf(r.root, "2").has(".") {
 				t.Error("the third job was sent")
 			}
-			r.touch("go")
+			r.openGate()
 			for _, key := range keys {
 				r.expectOutput(key, "4711")
 			}

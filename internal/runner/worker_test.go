@@ -121,7 +121,7 @@ func TestWorkers(t *testing.T) {
 			fmt.Fprintln(process.journal, job.Key, job.Run)
 			must(process.input.Write(job.Request))(t)
 			process.closeFiles()
-			r.touch("go")
+			r.openGate()
 			<-process.exited
 			r.restart()
 			r.expectOutput("a", "4711")
