@@ -25,7 +25,7 @@ type mapping struct {
 
 var mappings = []mapping{
 	{"half disc", 2, 30, func(u []float64) []float64 {
-		sin, cos := math.Sincos(math.Pi * math.Pow(u[1], 3))
+		sin, cos := math.Sincos(math.Pi * u[1] * square(u[1]))
 		return []float64{math.Pow(u[0], 4) * cos, math.Pow(u[0], 4) * sin}
 	}},
 	{"arm of 3 joints", 3, 50, func(u []float64) []float64 {

@@ -73,7 +73,7 @@ func Criterion(ctx context.Context, state *study.State, output int, rule Rule, b
 		return largest{starts, surrogate.Model}, nil
 	}
 	c := integrated{favoured: blueprint.left(state)}
-	c.candidates = append(starts, c.favoured...)
+	c.candidates = slices.Concat(starts, c.favoured)
 	if c.nodes, c.weights, err = quadrature(ctx, state, nodeCount(len(y)), random); err != nil {
 		return nil, err
 	}

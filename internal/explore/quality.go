@@ -12,7 +12,11 @@ import (
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/kriging"
 	"example.com/sonde/study"
+	"example.com/sonde/surrogate"
 )
+
+// mostJudged bounds the runs of a judged surrogate, which only an import can pass.
+const mostJudged = 4 * study.MaxChosen
 
 // Accuracy is how well a surrogate predicts a new run.
 type Accuracy struct {
@@ -47,21 +51,21 @@ func leaveOneOut(y, predictions []float64) (accuracy Accuracy, largest float64) 
 
 // Glance returns the leave-one-out Q² of the model that chooses the runs, which costs little.
 func Glance(ctx context.Context, state *study.State, output int) (float64, error) {
-	surrogate, err := state.Surrogate(ctx, output)
+	model, err := state.Surrogate(ctx, output)
 	if err != nil {
 		return 0, err
 	}
-	_, y := surrogate.Runs()
-	means, _ := surrogate.LeaveOneOut()
+	_, y := model.Runs()
+	means, _ := model.LeaveOneOut()
 	for i := range y {
-		y[i], means[i] = surrogate.Warp.Inverse(y[i]), surrogate.Warp.Inverse(means[i])
+		y[i], means[i] = model.Warp.Inverse(y[i]), model.Warp.Inverse(means[i])
 	}
 	accuracy, _ := leaveOneOut(y, means)
 	return accuracy.Q2(), nil
 }
 
-// Judge estimates the accuracy of the surrogate that a user gets from at most so
-// many of the first runs: kriging with its defaults. The output must have varied.
+// Judge estimates the accuracy of the surrogate that a user gets from so many of
+// the first runs that are done: that of package surrogate. The output must have varied.
 func Judge(ctx context.Context, state *study.State, output, runs int) (Quality, error) {
 	type (
 		key     struct{ output int }
@@ -71,15 +75,27 @@ func Judge(ctx context.Context, state *study.State, output, runs int) (Quality, 
 			Quality
 		}
 	)
-	x, y := state.Finished(output)
-	runs = min(runs, len(y))
+	var (
+		x [][]float64
+		y []float64
+	)
+	done, stride := 0, 1+(runs-1)/mostJudged
+	for _, run := range state.Runs {
+		if run.Status != study.Done {
+			continue
+		}
+		if done < runs && done%stride == 0 {
+			x, y = append(x, run.Inputs), append(y, run.Outputs[output])
+		}
+		done++
+	}
 	kept := study.Memo[verdict](state, key{output})
-	if !slices.Equal(kept.y, y[:runs]) || kept.failed != state.Counts.Failed {
-		q, err := judge(ctx, state, x[:runs], y[:runs])
+	if !slices.Equal(kept.y, y) || kept.failed != state.Counts.Failed {
+		q, err := judge(ctx, state, x, y)
 		if err != nil {
 			return q, err
 		}
-		*kept = verdict{y[:runs], state.Counts.Failed, q}
+		*kept = verdict{y, state.Counts.Failed, q}
 	}
 	return kept.Quality, nil
 }
@@ -89,7 +105,11 @@ func judge(ctx context.Context, state *study.State, x [][]float64, y []float64) 
 	if state.Stochastic {
 		options.Noise = kriging.EstimateNoise
 	}
-	model, err := kriging.Fit(ctx, x, y, options)
+	table := surrogate.Table{Points: x, Outputs: []surrogate.Column{{Values: y}}}
+	for _, input := range state.Space.Inputs() {
+		table.Inputs = append(table.Inputs, surrogate.Input{Name: input.Name, Labels: input.Labels})
+	}
+	fitted, err := surrogate.Fit(ctx, table, options)
 	if err != nil {
 		return q, err
 	}
@@ -97,8 +117,15 @@ func judge(ctx context.Context, state *study.State, x [][]float64, y []float64) 
 	if err != nil {
 		return q, err
 	}
+	for j, node := range nodes {
+		nodes[j] = state.Space.FromModel(node)
+	}
+	model, nodes := fitted.Outputs[0].Kriging, fitted.Coordinates(nodes)
+	predictions, _, err := model.CrossValidate(ctx, nil)
+	if err != nil {
+		return q, err
+	}
 	var largest float64
-	predictions, _ := model.LeaveOneOut()
 	q.LeaveOneOut, largest = leaveOneOut(y, predictions)
 	// Leave-one-out flatters a model whose parameters were chosen on the very runs that it leaves out.
 	flattery := 1.0

@@ -60,10 +60,16 @@ func localScales(model *kriging.Model, points [][]float64) []float64 {
 	// floor is the share of the overall scale that every place keeps, since the runs may have missed something there.
 	const floor = 0.02
 	x, _ := model.Runs()
-	ratios, units := missRatios(model), model.Ranges()
+	ratios, units, column := missRatios(model), model.Ranges(), make([]float64, len(x))
 	// Nearness is halfway between the model's and the plain one, as roughness can vary along an input of long range.
 	for k, r := range units {
-		units[k] = math.Sqrt(r)
+		for i, run := range x {
+			column[i] = run[k]
+		}
+		units[k] = r
+		if width := floats.Max(column) - floats.Min(column); width > 0 {
+			units[k] = math.Sqrt(r) * math.Sqrt(width)
+		}
 	}
 	for _, run := range x {
 		floats.Div(run, units)

@@ -21,10 +21,12 @@ const (
 	growingWidth = 0.7 / Initial
 )
 
+func gaussian(z float64) float64 { return math.Exp(-z * z) }
+
 // bumps writes the value at x of a Gaussian on each centre.
 func bumps(dst []float64, x float64, centres []float64, width float64) []float64 {
 	for i, centre := range centres {
-		dst[i] = math.Exp(-math.Pow((x-centre)/width, 2))
+		dst[i] = gaussian((x - centre) / width)
 	}
 	return dst
 }

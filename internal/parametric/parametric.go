@@ -29,7 +29,7 @@ const (
 )
 
 // Response is the function to learn, for x from 0 to 1: a wave with a narrow bump.
-func Response(x float64) float64 { return math.Sin(8*x) + math.Exp(-math.Pow((x-0.62)/0.04, 2)) }
+func Response(x float64) float64 { return math.Sin(8*x) + gaussian((x-0.62)/0.04) }
 
 // Grid returns the inputs that can be run. With a grid, it is plain when two runs are at one point.
 func Grid() []float64 {
