@@ -100,25 +100,42 @@ const (
 // A contender is a method with the lead, in standard errors, that it needs over those before it, and its share of the work.
 type contender struct {
 	method     Method
+	log        bool
 	lead, work float64
 }
 
 func (w *workshop) contenders() []contender {
+	all := []contender{{LocationScale, false, 0, 16}, {Neighbours, false, 1, 3}, {ScaleFree, false, 3, 1}}
 	switch {
 	case w.options.Method != Auto:
-		return []contender{{w.options.Method, 0, 1}}
+		all = []contender{{w.options.Method, false, 0, 1}}
 	case floats.Min(w.y) == floats.Max(w.y):
-		return []contender{{Neighbours, 0, 1}}
+		all = all[1:2]
 	case len(w.y) <= triedKrigingRuns && len(w.frame) <= kriging.MaxInputs:
-		return []contender{{LocationScale, 0, 0.2}, {Kriging, 0, 0.7}, {Neighbours, 1, 0.05}, {ScaleFree, 3, 0.05}}
+		all = slices.Insert(all, 1, contender{Kriging, false, 0, 40})
 	}
-	return []contender{{LocationScale, 0, 0.8}, {Neighbours, 1, 0.15}, {ScaleFree, 3, 0.05}}
+	// A positive output with a long upper side often has effects that multiply. The loss
+	// hardly sees the small outputs, which the logarithm fits better, so that wins a tie.
+	low, high := inner(w.y)
+	if first := all[0]; (first.method == LocationScale || first.method == Kriging) && floats.Min(w.y) > 0 && high > 10*low && high-w.centre > 3*(w.centre-low) {
+		first.log, all[0].lead = true, 1
+		all = slices.Insert(all, 0, first)
+	}
+	total := 0.0
+	for _, c := range all {
+		total += c.work
+	}
+	for i := range all {
+		all[i].work /= total
+	}
+	return all
 }
 
 // choose fits each method, and gives the model the one with the least loss on held-out runs.
 func (w *workshop) choose(ctx context.Context, m *Model) error {
 	var least []float64
 	for _, c := range w.contenders() {
+		c.log = c.log || c.method == Kriging && m.choice.Method == LocationScale && m.choice.Log
 		e, err := w.build(ctx, c)
 		if err != nil {
 			return err
@@ -131,7 +148,7 @@ func (w *workshop) choose(ctx context.Context, m *Model) error {
 		if err != nil {
 			return err
 		}
-		trial, g := Trial{c.method, stat.Mean(losses, nil) * w.unit, count}, gain{}
+		trial, g := Trial{c.method, c.log, stat.Mean(losses, nil) * w.unit, count}, gain{}
 		if least != nil {
 			for i, loss := range losses {
 				g.add(least[i] - loss)
@@ -142,7 +159,7 @@ func (w *workshop) choose(ctx context.Context, m *Model) error {
 			}
 		}
 		if m.choice.Trials = append(m.choice.Trials, trial); least == nil || g.exceeds(c.lead) {
-			least, m.estimator, m.choice.Method = losses, e, c.method
+			least, m.estimator, m.choice.Method, m.choice.Log = losses, e, c.method, c.log
 		}
 	}
 	return ctx.Err()
@@ -155,16 +172,7 @@ func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
 		options.Method = c.method
 		return &replay{w.runs, options}, nil
 	}
-	s := &surface{basis: w.basis, frame: w.frame, centre: w.centre, unit: w.unit}
-	if c.method == Neighbours {
-		// Scaling by a power of two keeps the outputs exact.
-		_, exponent := math.Frexp(w.unit)
-		s.centre, s.unit = 0, math.Ldexp(1, exponent)
-	}
-	y := make([]float64, len(w.y))
-	for i, value := range w.y {
-		y[i] = (value - s.centre) / s.unit
-	}
+	s, y := w.newSurface(c)
 	location, scale, err := w.fitSurface(ctx, c.method, s, y, func(share float64) { w.advance(0.8 * c.work * share / float64(w.folds())) })
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
@@ -181,6 +189,24 @@ func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
 	}
 	w.advance(0.2 * c.work)
 	return e, ctx.Err()
+}
+
+// newSurface returns one without fits, and the outputs in its units.
+func (w *workshop) newSurface(c contender) (*surface, []float64) {
+	s := &surface{basis: w.basis, frame: w.frame, centre: w.centre, unit: w.unit, log: c.log}
+	if c.log {
+		low, high := inner(w.y)
+		s.centre, s.unit = math.Log(w.centre), math.Log(high)-math.Log(low)
+	} else if c.method == Neighbours {
+		// Scaling by a power of two keeps the outputs exact.
+		_, exponent := math.Frexp(w.unit)
+		s.centre, s.unit = 0, math.Ldexp(1, exponent)
+	}
+	y := make([]float64, len(w.y))
+	for i, value := range w.y {
+		y[i] = s.reduce(value)
+	}
+	return s, y
 }
 
 // fitSurface returns each run's held-out location and scale. tick is told of shares of one fold's work.

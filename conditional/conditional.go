@@ -118,6 +118,8 @@ type Model struct {
 // A Choice says how a model estimates, and why.
 type Choice struct {
 	Method Method `json:"method"`
+	// Log says that the location and the scale are those of the output's logarithm.
+	Log bool `json:"log,omitempty"`
 	// Neighbours is the number of nearby runs whose tail is taken. If it is all of
 	// them, the noise has the same shape everywhere. A recursion has none.
 	Neighbours int `json:"neighbours,omitempty"`
@@ -129,9 +131,18 @@ type Choice struct {
 // A Trial is how well a method predicted held-out runs.
 type Trial struct {
 	Method Method `json:"method"`
+	Log    bool   `json:"log,omitempty"`
 	// Loss is a mean of the pinball loss at nine levels from 0.02 to 0.98, in the output's units.
 	Loss    float64 `json:"loss"`
 	HeldOut int     `json:"held_out"`
+}
+
+// Name returns that of the method, and says if it took logarithms.
+func (t Trial) Name() string {
+	if t.Log {
+		return string(t.Method) + " on logarithms"
+	}
+	return string(t.Method)
 }
 
 // Fit returns the model of the outputs y at the points x, in any order. An
@@ -180,7 +191,7 @@ func (m *Model) Choice() Choice { return m.choice }
 
 // Describe says in a few words how the model estimates.
 func (m *Model) Describe() string {
-	what := "residuals"
+	name, what := Trial{Method: m.choice.Method, Log: m.choice.Log}.Name(), "residuals"
 	switch m.choice.Method {
 	case ScaleFree, Textbook:
 		return m.choice.Method.Describe()
@@ -188,9 +199,9 @@ func (m *Model) Describe() string {
 		what = "outputs"
 	}
 	if m.choice.Neighbours == m.Len() {
-		return fmt.Sprintf("%s, with the tail of all %d %s", m.choice.Method, m.Len(), what)
+		return fmt.Sprintf("%s, with the tail of all %d %s", name, m.Len(), what)
 	}
-	return fmt.Sprintf("%s, with the tail of the nearest %d %s", m.choice.Method, m.choice.Neighbours, what)
+	return fmt.Sprintf("%s, with the tail of the nearest %d %s", name, m.choice.Neighbours, what)
 }
 
 // WithProgress returns the same model, whose At tells show what share of its work is done, from one goroutine at a time.

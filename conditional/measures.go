@@ -73,7 +73,7 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 func (s *site) reaches(q *question, result *Result) ([]reach, error) {
 	sample := make([]float64, len(s.z))
 	for i, z := range s.z {
-		sample[i] = s.centre + s.unit*(s.location+s.scale*z)
+		sample[i] = s.restore(s.location + s.scale*z)
 	}
 	estimates, err := risk.Measure(sample, q.Options)
 	if err != nil && !errors.Is(err, risk.ErrDomain) {
@@ -121,7 +121,7 @@ func (s *site) measure(q *question, level, failed float64, reaches []reach, valu
 	}
 	for m, g := range q.generators {
 		mean, spread := s.tailMean(g, level, q.share(level))
-		residual := ((mean-s.centre)/s.unit - s.location) / s.scale
+		residual := (s.reduce(mean) - s.location) / s.scale
 		values[1+m] = s.interval(q, mean, residual, gap(reaches[1+m].below, q.below, spread, under), gap(reaches[1+m].above, q.above, spread, over))
 	}
 }
@@ -141,13 +141,22 @@ func (s *site) levelGap(z, level, failed, errors float64) float64 {
 	if moved /= 1 - failed; !(moved > 0 && moved < 1) {
 		return math.Inf(1)
 	}
-	return s.unit * s.scale * math.Abs(s.law.quantile(moved)-z)
+	return s.distance(z, s.law.quantile(moved))
+}
+
+// distance returns that between the outputs for which two residuals stand.
+func (s *site) distance(z, other float64) float64 {
+	return math.Abs(s.output(s.location, s.scale, other) - s.output(s.location, s.scale, z))
 }
 
 // interval joins the gaps that the residuals' sampling leaves to the error of the surface at the residual z.
 func (s *site) interval(q *question, value, z, under, over float64) Interval {
-	spread := s.unit * math.Sqrt(s.variance(z))
-	return Interval{value, max(s.floor, value-math.Hypot(under, q.below*spread)), min(s.ceiling, value+math.Hypot(over, q.above*spread))}
+	spread, floor := math.Sqrt(s.variance(z))/s.scale, s.floor
+	if s.log {
+		floor = max(floor, 0)
+	}
+	under, over = math.Hypot(under, s.distance(z, z-q.below*spread)), math.Hypot(over, s.distance(z, z+q.above*spread))
+	return Interval{value, max(floor, value-under), min(s.ceiling, value+over)}
 }
 
 // tailMean returns the Bregman mean of the site's slices, and its standard error.

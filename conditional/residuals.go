@@ -50,7 +50,7 @@ func pile(y []float64, extreme, otherwise float64) float64 {
 
 // output returns the one that a residual stands for.
 func (e *shaper) output(location, scale, z float64) float64 {
-	y := e.centre + e.unit*(location+scale*z)
+	y := e.restore(location + scale*z)
 	if y < e.floor {
 		return e.floor
 	} else if y > e.ceiling {

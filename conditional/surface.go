@@ -20,9 +20,27 @@ import (
 type surface struct {
 	basis *series.Basis
 	frame frame
-	// The fits are of (output − centre) / unit.
+	// The fits are of (output − centre) / unit or, if log is set, of the same with the output's logarithm.
 	centre, unit float64
+	log          bool
 	fits         []*fit
+}
+
+// reduce returns an output in the units of the fits, and restore undoes that.
+func (s *surface) reduce(y float64) float64 {
+	if s.log {
+		y = math.Log(y)
+	}
+	return (y - s.centre) / s.unit
+}
+
+func (s *surface) restore(reduced float64) float64 {
+	y := s.centre + s.unit*reduced
+	if s.log {
+		// The logarithm of the largest float is 709.
+		return math.Exp(min(y, 700))
+	}
+	return y
 }
 
 // A fit is the location and scale that some runs give.

@@ -100,7 +100,7 @@ func (m model) measure() error {
 		if alone.coverage() >= 0.88 && alone.width() <= 5 {
 			sound++
 		}
-		chosen = append(chosen, fmt.Sprint(fitted.Choice().Method, " ", fitted.Choice().Neighbours))
+		chosen = append(chosen, fmt.Sprint(conditional.Trial{Method: fitted.Choice().Method, Log: fitted.Choice().Log}.Name(), " ", fitted.Choice().Neighbours))
 		if int(seed) < *peers {
 			results, err := baselines("truth", *level, csv(x, y), csv(at, quantile))
 			if err != nil {

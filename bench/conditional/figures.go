@@ -146,7 +146,7 @@ func drawTrajectories(sizes []int, regimes []regime, paths [][][]experiment.Pair
 			addLine(p, fmt.Sprint("d = ", dimensions[i]), plotutil.DarkColors[i], false, overRuns(p, sizes, func(k int) float64 { return m.of(path[k]) }))
 		}
 		addLine(p, "truth", color.Black, true, overRuns(p, sizes, func(int) float64 { return m.truth }))
-		p.Legend.Top = true
+		p.Legend.Top, p.Y.Max = true, p.Y.Max+0.4*(p.Y.Max-p.Y.Min)
 		return p
 	})
 }

@@ -50,7 +50,7 @@ func (a *conditionalAnswer) printSummary(out io.Writer) error {
 		fmt.Fprintln(&b, "Weights in the distance:", strings.Join(weights, ", "))
 	}
 	for _, trial := range a.Trials {
-		trials = append(trials, fmt.Sprintf("%s %.4g", trial.Method, trial.Loss))
+		trials = append(trials, fmt.Sprintf("%s %.4g", trial.Name(), trial.Loss))
 	}
 	if len(trials) > 0 {
 		fmt.Fprintln(&b, "Cross-validated pinball loss:", strings.Join(trials, ", "))
