@@ -21,7 +21,8 @@ const (
 	exitInterrupted = 130
 )
 
-func newRoot() *cobra.Command {
+// Root returns the command with all the others under it.
+func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "sonde",
 		Short:         "Answer questions about a simulator with as few runs as possible",
@@ -46,6 +47,7 @@ func newRoot() *cobra.Command {
 		newScore,
 		newDemo,
 		newServe,
+		newSchema,
 		newVersion,
 	} {
 		root.AddCommand(command())
@@ -60,7 +62,7 @@ func Main(args []string) int {
 	// A second Ctrl-C ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	root := newRoot()
+	root := Root()
 	root.SetArgs(args)
 	parsed := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -10,6 +11,16 @@ import (
 	"example.com/sonde/internal/simd"
 )
 
+// release is set by the linker when cmd/release builds the binary.
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(release, info.Main.Version, "(devel)")
+	}
+	return release
+}
+
 func newVersion() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",
@@ -18,10 +29,7 @@ func newVersion() *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		version, platform, threads := "(devel)", runtime.GOOS+"/"+runtime.GOARCH, runtime.GOMAXPROCS(0)
-		if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-			version = info.Main.Version
-		}
+		version, platform, threads := version(), runtime.GOOS+"/"+runtime.GOARCH, runtime.GOMAXPROCS(0)
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), map[string]any{"version": version, "go": runtime.Version(), "platform": platform, "simd": simd.Path(), "threads": threads})
 		}
