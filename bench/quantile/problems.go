@@ -73,7 +73,7 @@ var (
 		{model{name: "oscillator", f: testfunc.Oscillator, inputs: testfunc.OscillatorInputs(1, 0.2)}, 50, 2.8597e-2},
 		{model{name: "multimodal", f: testfunc.Multimodal, inputs: testfunc.Normal(2, 0, 1, 0)}, 50, 3.13205e-2},
 	}
-	rare = system{model{name: "rare-oscillator", f: testfunc.Oscillator, inputs: testfunc.OscillatorInputs(0.54, 0.09)}, 100, 1.0047e-6}
+	rare = system{model{name: "rare-oscillator", f: testfunc.Oscillator, inputs: testfunc.OscillatorInputs(0.54, 0.09)}, 100, 1.00889e-6}
 )
 
 func ishigami(u []float64) float64 {

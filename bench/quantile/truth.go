@@ -52,17 +52,31 @@ func truthTable() {
 	}
 	header("Problem | Probability")
 	for _, s := range chosenSystems(append(systems, rare)...) {
-		const wide = 1.8
+		// A pilot finds the failing region's centre, around which the sets are drawn.
+		d := s.inputs.Dim()
+		centre, total := make([]float64, d), 0.0
+		for _, z := range must(qmc.NewSobol(d, rng.New(0, "pilot", 0))).Points(0, 1<<18) {
+			special.NormalQuantiles(z)
+			weight := s.failing(z, make([]float64, d), 2)
+			floats.AddScaled(centre, weight, z)
+			total += weight
+		}
+		floats.Scale(1/total, centre)
 		var probabilities []float64
 		for set := range truthSets {
-			probabilities = append(probabilities, stat.Mean(overSet(s.inputs.Dim(), set, func(z []float64) float64 {
-				weight := math.Exp(floats.Dot(z, z)*(1-wide*wide)/2 + float64(len(z))*math.Log(wide))
-				if floats.Scale(wide, z); s.f(s.inputs.FromNormal(z, z)) < 0 {
-					return weight
-				}
-				return 0
-			}), nil))
+			probabilities = append(probabilities, stat.Mean(overSet(d, set, func(z []float64) float64 { return s.failing(z, centre, 1.2) }), nil))
 		}
 		fmt.Printf("| %s | %s |\n", s.name, withError(probabilities))
 	}
+}
+
+// failing moves a standard normal point to the normal law of the given centre
+// and deviation, and returns its importance weight if the system fails there.
+func (s system) failing(z, centre []float64, sd float64) float64 {
+	before := floats.Dot(z, z)
+	floats.AddScaledTo(z, centre, sd, z)
+	if s.f(s.inputs.FromNormal(nil, z)) >= 0 {
+		return 0
+	}
+	return math.Exp((before-floats.Dot(z, z))/2 + float64(len(z))*math.Log(sd))
 }
