@@ -17,7 +17,7 @@ const (
 	// maxKeptValues bounds the values of all tails that are in memory together.
 	maxKeptValues = 100_000_000
 	// keptForPipes is how many are kept, whatever the tails need so far, of input that cannot be read twice.
-	keptForPipes = 4_000_000
+	keptForPipes = 2_500_000
 	// maxRiskResults bounds columns × levels × measures.
 	maxRiskResults = 100_000
 )

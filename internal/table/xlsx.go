@@ -74,7 +74,7 @@ func (r *Reader) openWorkbook(whole wholeFile) error {
 	case len(used) > 1 && r.options.Flags:
 		return fmt.Errorf("the workbook has several sheets with data (%s); choose one with --sheet", sheetNames(used))
 	case len(used) > 1:
-		return fmt.Errorf("the workbook has several sheets with data (%s); save the one to use by itself", sheetNames(used))
+		return fmt.Errorf("the workbook has several sheets with data (%s); name one with the key sheet, or save it by itself", sheetNames(used))
 	}
 	text, err := w.open(used[0])
 	if err != nil {
