@@ -86,6 +86,7 @@ func (c *contest) open() {
 	warps := flexible && c.spanWarp()
 	if warps {
 		c.vary(1, func(f *form) { f.warped = true })
+		c.trySteeper()
 	}
 	c.tryKernels(kernels)
 	if len(c.Kernels) == 0 {
@@ -101,6 +102,7 @@ func (c *contest) open() {
 	}
 	if warps {
 		c.vary(few, func(f *form) { f.warped = !f.warped })
+		c.trySteeper()
 	}
 	for _, trend := range trends {
 		if size := trend.size(c.dim()); c.size() > 3*size+2 && (size <= 70 || len(c.Trends) > 0) {
@@ -184,6 +186,25 @@ func (c *contest) vary(count int, change func(*form)) {
 		jobs = append(jobs, j)
 	}
 	c.run(jobs)
+}
+
+// mildAngle bounds a warp's slope at one end of the runs to 13 times that at the other.
+const mildAngle = 1.3
+
+// trySteeper lets a leader whose warp is at its mild bound go past it, if that
+// clearly lowers its error. The likelihood alone would often go too far: it
+// counts precision where the output is flat as much as where it is steep.
+func (c *contest) trySteeper() {
+	leader := c.ranked[0]
+	if c.steep || math.Abs(leader.theta[c.dim()+warpAngle]) < mildAngle {
+		return
+	}
+	c.steep = true
+	trial := &contest{fitter: c.fitter, sites: c.sites}
+	trial.run([]job{{form: leader.form, start: leader.theta}})
+	if c.steep = len(trial.ranked) > 0 && trial.ranked[0].squaredError < 0.6*leader.squaredError; c.steep {
+		c.ranked[0] = trial.ranked[0]
+	}
 }
 
 func (c *contest) toggleNoise(count int) {

@@ -57,9 +57,10 @@ type fitter struct {
 	noises []bool
 	// alone forbids companions.
 	alone bool
-	// span is a warp that lacks only its curve, and angles bounds that.
+	// span is a warp that lacks only its curve, and angles bounds that. Unless steep, so does mildAngle.
 	span   warp
 	angles [2]float64
+	steep bool
 }
 
 // A sample is the same sites as forms see them without and with estimated noise.

@@ -100,6 +100,9 @@ func (f *fitter) bounds(shape form) (low, high []float64) {
 	}
 	if shape.warped {
 		low[d+warpAngle], high[d+warpAngle] = f.angles[0], f.angles[1]
+		if !f.steep {
+			low[d+warpAngle], high[d+warpAngle] = max(f.angles[0], -mildAngle), min(f.angles[1], mildAngle)
+		}
 	}
 	return low, high
 }
