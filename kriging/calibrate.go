@@ -14,20 +14,25 @@ import (
 func (f *fitter) calibrate(m *Model, leader *candidate) {
 	f.meter.stage(1)
 	n, estimated := len(m.sites.y), f.estimated(leader.form)
-	if n < len(leader.terms)+3 {
-		m.calibration = allowance(n-len(leader.terms), 0)
+	freedom := n - len(leader.terms)
+	if freedom < 3 {
+		// There are no errors to go by, so this is Student's law.
+		m.calibration = math.Pow(distuv.StudentsT{Sigma: 1, Nu: 1}.Quantile(0.975)/distuv.UnitNormal.Quantile(0.975), 2)
 		return
 	}
+	// Errors are smaller on runs that had a say in the choice of the form, and
+	// smaller still if they had one in its parameters. The factors come from trials on test functions.
+	optimism := 6.0
 	var ratios []float64
 	if n < 15*estimated && n <= 1200 {
 		ratios, m.heldOut = f.holdOut(leader)
-		estimated = 0
+		optimism = 3
 	} else {
 		for i, b := range m.leaveOneOut(f.ctx) {
 			ratios = append(ratios, m.frame.Warp.ratio(m.sites.y[i], b.noisy(m.sites.noise[i])))
 		}
 	}
-	m.calibration = inflation(ratios) * allowance(n-len(leader.terms), estimated)
+	m.calibration = inflation(ratios) * (1.05 + optimism*float64(estimated)/float64(freedom))
 }
 
 // estimated counts the parameters that a search moves.
@@ -91,13 +96,4 @@ func inflation(ratios []float64) float64 {
 		}
 	}
 	return min(max(sum*sum/(normal*normal), 0.1), 1e12)
-}
-
-// allowance widens variances for the doubt in their own scale, as Student's law
-// does, and for parameters that were fitted to the runs that gave that scale. The
-// constant factor is for the choice among forms, which no fold repeats.
-func allowance(freedom, estimated int) float64 {
-	nu := float64(max(freedom, 2))
-	ratio := distuv.StudentsT{Sigma: 1, Nu: max(2, nu/2)}.Quantile(0.975) / distuv.UnitNormal.Quantile(0.975)
-	return 1.15 * ratio * ratio * (1 + 3*float64(estimated)/nu)
 }

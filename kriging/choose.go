@@ -8,10 +8,6 @@ import (
 	"example.com/sonde/internal/parallel"
 )
 
-// mostForChoice bounds the sites on which all forms are compared. The best few
-// then go on to twice as many sites, and so on.
-const mostForChoice = 400
-
 // A contest compares forms on some sites.
 type contest struct {
 	*fitter
@@ -23,10 +19,7 @@ type contest struct {
 // choose returns the processes of the model, the leader first.
 func (f *fitter) choose() []*candidate {
 	n := len(f.quiet.y)
-	sizes := []int{n}
-	for sizes[0] > mostForChoice && (sizes[0] > 600 || !f.single()) {
-		sizes = slices.Insert(sizes, 0, sizes[0]/2)
-	}
+	sizes := f.rungs()
 	var c *contest
 	for rung, size := range sizes {
 		// Each rung takes some five times as long as the one before.
@@ -47,6 +40,23 @@ func (f *fitter) choose() []*candidate {
 	return c.blend()
 }
 
+// rungs returns a rising series of numbers of sites, up to all. Every form is
+// compared on the first, and the best few go on from there.
+func (f *fitter) rungs() []int {
+	sizes, least := []int{len(f.quiet.y)}, min(max(200, 15*f.dim()), 600)
+	if f.single() {
+		least = 480
+	}
+	for sizes[0] > least*5/4 {
+		next := sizes[0] / 2
+		if next < least*3/2 {
+			next = least
+		}
+		sizes = slices.Insert(sizes, 0, next)
+	}
+	return sizes
+}
+
 // single reports whether the options leave one form.
 func (f *fitter) single() bool {
 	return len(f.Kernels) == 1 && len(f.Trends) == 1 && len(f.noises) == 1
@@ -63,29 +73,16 @@ func (c *contest) open() {
 	if len(trends) == 0 {
 		trends = []Trend{Constant, Linear, Quadratic}
 	}
-	var jobs []job
-	starts := cmp.Or(c.Starts, 2)
-	if c.Warm != nil {
-		starts = 1
-	}
-	for _, noisy := range c.noises {
-		for _, start := range c.coldStarts(starts) {
-			shape := form{kernel: kernels[0], trend: slices.Min(trends), noisy: noisy, bent: c.Bend}
-			jobs = append(jobs, job{form: shape, start: start, near: c.Warm != nil})
-		}
-		starts = cmp.Or(c.Starts, 1)
-	}
-	if c.run(jobs); c.single() || len(c.ranked) == 0 || c.flat() {
+	if c.begin(form{kernel: kernels[0], trend: slices.Min(trends), bent: c.Bend}); c.single() || len(c.ranked) == 0 || c.flat() {
 		return
 	}
 	few := 3
-	if c.size() > 200 {
+	if c.size() > 150 {
 		few = 2
 	}
-	flexible := !c.Plain && c.Ranges == nil && c.size() >= 10
-	warps := flexible && c.spanWarp()
+	warps := c.flexible() && c.spanWarp()
 	if warps {
-		c.vary(1, func(f *form) { f.warped = true })
+		c.vary(1, c.toggleWarp)
 		c.trySteeper()
 	}
 	c.tryKernels(kernels)
@@ -97,11 +94,9 @@ func (c *contest) open() {
 			c.tryKernels([]Kernel{Matern12, Matern12Product})
 		}
 	}
-	if flexible && c.size() >= 10*c.dim() {
-		c.vary(few, func(f *form) { f.bent = true })
-	}
+	c.vary(few, c.bend)
 	if warps {
-		c.vary(few, func(f *form) { f.warped = !f.warped })
+		c.vary(few, c.toggleWarp)
 		c.trySteeper()
 	}
 	for _, trend := range trends {
@@ -109,7 +104,38 @@ func (c *contest) open() {
 			c.vary(few-1, func(f *form) { f.trend = trend })
 		}
 	}
-	c.toggleNoise(few - 1)
+	c.vary(few-1, c.toggleNoise)
+}
+
+func (c *contest) flexible() bool { return !c.Plain && c.Ranges == nil && c.size() >= 10 }
+
+func (c *contest) bend(f *form) { f.bent = f.bent || c.flexible() && c.size() >= 10*c.dim() }
+
+func (c *contest) toggleWarp(f *form) { f.warped = !f.warped && c.span.Half > 0 }
+
+func (c *contest) toggleNoise(f *form) { f.noisy = f.noisy != (len(c.noises) > 1) }
+
+// begin searches for a form's parameters from afar, with and without noise.
+func (c *contest) begin(shape form) {
+	starts := cmp.Or(c.Starts, 2)
+	if c.Warm != nil {
+		starts = 1
+	}
+	var jobs []job
+	for _, shape.noisy = range c.noises {
+		for _, start := range c.coldStarts(starts) {
+			jobs = append(jobs, job{form: shape, start: start, near: c.Warm != nil})
+		}
+		starts = cmp.Or(c.Starts, 1)
+	}
+	if c.single() && c.Starts == 0 {
+		// Where runs predict each other to a fraction of their spread, there is seldom a second minimum.
+		if c.run(jobs[:1]); len(c.ranked) > 0 && c.ranked[0].value < -float64(c.size()) && c.size() >= 5*c.dim() {
+			return
+		}
+		jobs = jobs[1:]
+	}
+	c.run(jobs)
 }
 
 // succeed refits the best forms of a contest on fewer sites.
@@ -124,8 +150,10 @@ func (c *contest) succeed(earlier *contest) {
 	for _, old := range leaders(earlier.ranked, count) {
 		jobs = append(jobs, job{form: old.form, start: old.theta, near: true})
 	}
-	if c.run(jobs); count > 1 {
-		c.toggleNoise(1)
+	if c.run(jobs); count > 2 {
+		c.vary(1, c.toggleNoise, c.bend, func(f *form) { f.warped = c.span.Half > 0 })
+	} else if count > 1 {
+		c.vary(1, c.toggleNoise)
 	}
 }
 
@@ -171,19 +199,21 @@ func (c *contest) tryKernels(kernels []Kernel) {
 	c.run(jobs)
 }
 
-// vary tries a change to each of the best few candidates.
-func (c *contest) vary(count int, change func(*form)) {
+// vary tries each change on each of the best few candidates.
+func (c *contest) vary(count int, changes ...func(*form)) {
 	var jobs []job
 	for _, old := range leaders(c.ranked, count) {
-		j := job{form: old.form, start: slices.Clone(old.theta), near: true}
-		if change(&j.form); c.tried(j.form) {
-			continue
+		for _, change := range changes {
+			j := job{form: old.form, start: slices.Clone(old.theta), near: true}
+			if change(&j.form); c.tried(j.form) {
+				continue
+			}
+			if j.noisy && !old.noisy {
+				// Start from a noise of about the size of the errors that the candidate makes.
+				j.start[c.dim()+logNugget] = math.Log(0.1 * old.squaredError / old.variance)
+			}
+			jobs = append(jobs, j)
 		}
-		if j.noisy && !old.noisy {
-			// Start from a noise of the size of the errors that the candidate makes.
-			j.start[c.dim()+logNugget] = math.Log(0.1 * old.squaredError / old.variance)
-		}
-		jobs = append(jobs, j)
 	}
 	c.run(jobs)
 }
@@ -204,12 +234,6 @@ func (c *contest) trySteeper() {
 	trial.run([]job{{form: leader.form, start: leader.theta}})
 	if c.steep = len(trial.ranked) > 0 && trial.ranked[0].squaredError < 0.6*leader.squaredError; c.steep {
 		c.ranked[0] = trial.ranked[0]
-	}
-}
-
-func (c *contest) toggleNoise(count int) {
-	if len(c.noises) > 1 {
-		c.vary(count, func(f *form) { f.noisy = !f.noisy })
 	}
 }
 

@@ -118,7 +118,8 @@ type Options struct {
 	NoiseVariances []float64
 
 	Estimator Estimator
-	// Ranges bounds each input's range: by default from 0.001 to 10,000 times its scale.
+	// Ranges bounds each input's range: by default from 0.001 to 10,000 times
+	// its scale, or a million times for Likelihood.
 	Ranges []Bounds
 	// RangePrior, if set, takes the logarithms of the ranges over their scales. It
 	// returns minus their log density and adds its gradient to gradient. It is added

@@ -56,7 +56,9 @@ func (p *Posterior) fill(points [][]float64, withNoise bool) {
 	if p.variance != nil {
 		cost += s.depth() * s.depth() / 2
 	}
-	eachPanels(len(points), cost, func(first, end int) {
+	// With many points, longer ranges make less scratch space.
+	count := linalg.Panels(len(points))
+	parallel.Chunks(count, max(4, 200_000/cost, count/40), func(first, end int) {
 		units, scratch := matrix(width, d), m.scratch(p.panels == nil)
 		var near *neighborhood
 		if m.local != nil {

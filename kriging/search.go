@@ -80,6 +80,11 @@ func (f *fitter) coldStarts(count int) [][]float64 {
 func (f *fitter) bounds(shape form) (low, high []float64) {
 	d := f.dim()
 	low, high = make([]float64, 2*d+extras), make([]float64, 2*d+extras)
+	usual := Bounds{1e-3, 1e4}
+	if f.Estimator == Likelihood {
+		// Its maximum is what other programs report, and for an idle input that is at infinity.
+		usual.High = 1e6
+	}
 	for k, scale := range f.frame.Scale {
 		if scale == 0 {
 			continue
@@ -88,7 +93,7 @@ func (f *fitter) bounds(shape form) (low, high []float64) {
 		if f.Ranges != nil {
 			b = f.Ranges[k]
 		}
-		if low[k], high[k] = b.logs(scale, Bounds{1e-3, 1e4}); shape.bent {
+		if low[k], high[k] = b.logs(scale, usual); shape.bent {
 			low[d+extras+k], high[d+extras+k] = -mostBend, mostBend
 		}
 	}

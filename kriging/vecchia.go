@@ -147,7 +147,7 @@ func (f *fitter) fitLarge() (*Model, error) {
 		for i, b := range m.local.leaveOneOut(f.ctx, m, sites, f.meter) {
 			ratios[i] = m.frame.Warp.ratio(values[sites[i]], b.noisy(m.local.sites.noise[sites[i]]))
 		}
-		m.calibration = inflation(ratios) * allowance(len(sites), 0)
+		m.calibration = inflation(ratios)
 	}
 	return m, f.ctx.Err()
 }

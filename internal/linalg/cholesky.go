@@ -132,21 +132,27 @@ func (c *Cholesky) Forward(v []float64) {
 func (c *Cholesky) Backward(v []float64) {
 	for j, panel := range slices.Backward(c.panels) {
 		lo, hi := Span(j, c.n)
-		var solved simd.Row
-		for i := hi - 1; i >= lo; i-- {
-			v[i] = (v[i] - dot(&panel[i], &solved)) / panel[i][i-lo]
-			solved[i-lo] = v[i]
+		// Each row's products with what is solved are summed across only once.
+		var products [width]simd.Row
+		for later := j + 1; later < len(c.panels); later++ {
+			var solved simd.Row
+			copy(solved[:], v[later*width:c.n])
+			simd.Products(products[:hi-lo], c.panels[later][lo:], &solved)
 		}
-		for i := range lo {
-			v[i] -= dot(&panel[i], &solved)
+		for i := hi - 1; i >= lo; i-- {
+			rest := v[i] - sum(&products[i-lo])
+			for k := hi - 1; k > i; k-- {
+				rest -= panel[i][k-lo] * v[k]
+			}
+			v[i] = rest / panel[i][i-lo]
 		}
 	}
 }
 
-func dot(a, b *simd.Row) float64 {
+func sum(a *simd.Row) float64 {
 	var s0, s1, s2, s3 float64
 	for k := 0; k < width-3; k += 4 {
-		s0, s1, s2, s3 = s0+a[k]*b[k], s1+a[k+1]*b[k+1], s2+a[k+2]*b[k+2], s3+a[k+3]*b[k+3]
+		s0, s1, s2, s3 = s0+a[k], s1+a[k+1], s2+a[k+2], s3+a[k+3]
 	}
 	return (s0 + s1) + (s2 + s3)
 }
@@ -165,13 +171,13 @@ func (c *Cholesky) Pivot(i int) float64 { return c.panels[i/width][i][i%width] }
 
 // LogDet returns the logarithm of the determinant of UᵀU.
 func (c *Cholesky) LogDet() float64 {
-	sum, product := 0.0, 1.0
+	logs, product := 0.0, 1.0
 	for i := range c.n {
 		if product *= c.Pivot(i); product < 1e-100 || product > 1e100 {
-			sum, product = sum+math.Log(product), 1
+			logs, product = logs+math.Log(product), 1
 		}
 	}
-	return 2 * (sum + math.Log(product))
+	return 2 * (logs + math.Log(product))
 }
 
 // Append returns the factor of the matrix with one more row and column, and

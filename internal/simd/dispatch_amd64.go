@@ -60,6 +60,17 @@ func squares(dst *Row, b []Row, sign float64) {
 	}
 }
 
+func products(dst, a []Row, factors *Row) {
+	switch active {
+	case avx512:
+		productsAVX512(&dst[0][0], &a[0][0], &factors[0], len(dst))
+	case avx2:
+		productsAVX2(&dst[0][0], &a[0][0], &factors[0], len(dst))
+	default:
+		productsPlain(dst, a, factors)
+	}
+}
+
 func solve(b, u []Row) {
 	switch active {
 	case avx512:

@@ -14,6 +14,8 @@ func combineColumn(dst *Row, a []Row, column int, b []Row, sign float64) {
 
 func squares(dst *Row, b []Row, sign float64) { squaresPlain(dst, b, sign) }
 
+func products(dst, a []Row, factors *Row) { productsPlain(dst, a, factors) }
+
 func solve(b, u []Row) { solvePlain(b, u) }
 
 func factor(u []Row) { factorPlain(u) }

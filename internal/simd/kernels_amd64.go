@@ -14,6 +14,9 @@ func combineAVX2(dst *float64, weights *float64, stride int, b *float64, depth i
 func squaresAVX2(dst *float64, b *float64, depth int, sign float64)
 
 //go:noescape
+func productsAVX2(dst *float64, a *float64, factors *float64, rows int)
+
+//go:noescape
 func tradeAVX2(a *float32, b *float32, x *float32, n int, slope float32, offset float32)
 
 //go:noescape
@@ -54,6 +57,9 @@ func combineAVX512(dst *float64, weights *float64, stride int, b *float64, depth
 
 //go:noescape
 func squaresAVX512(dst *float64, b *float64, depth int, sign float64)
+
+//go:noescape
+func productsAVX512(dst *float64, a *float64, factors *float64, rows int)
 
 //go:noescape
 func tradeAVX512(a *float32, b *float32, x *float32, n int, slope float32, offset float32)

@@ -300,6 +300,51 @@ done11:
 	VZEROUPPER
 	RET
 
+// func productsAVX2(dst *float64, a *float64, factors *float64, rows int)
+// Requires: AVX, FMA3
+TEXT ·productsAVX2(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    factors+16(FP), DX
+	VMOVUPD (DX), Y0
+	VMOVUPD 32(DX), Y1
+	VMOVUPD 64(DX), Y2
+	VMOVUPD 96(DX), Y3
+	VMOVUPD 128(DX), Y4
+	VMOVUPD 160(DX), Y5
+	MOVQ    rows+24(FP), DX
+	CMPQ    DX, $0x00000001
+	JL      done13
+
+loop12:
+	VMOVUPD     (CX), Y15
+	VFMADD213PD (AX), Y0, Y15
+	VMOVUPD     Y15, (AX)
+	VMOVUPD     32(CX), Y15
+	VFMADD213PD 32(AX), Y1, Y15
+	VMOVUPD     Y15, 32(AX)
+	VMOVUPD     64(CX), Y15
+	VFMADD213PD 64(AX), Y2, Y15
+	VMOVUPD     Y15, 64(AX)
+	VMOVUPD     96(CX), Y15
+	VFMADD213PD 96(AX), Y3, Y15
+	VMOVUPD     Y15, 96(AX)
+	VMOVUPD     128(CX), Y15
+	VFMADD213PD 128(AX), Y4, Y15
+	VMOVUPD     Y15, 128(AX)
+	VMOVUPD     160(CX), Y15
+	VFMADD213PD 160(AX), Y5, Y15
+	VMOVUPD     Y15, 160(AX)
+	ADDQ        $0x000000c0, AX
+	ADDQ        $0x000000c0, CX
+	SUBQ        $0x00000001, DX
+	CMPQ        DX, $0x00000001
+	JGE         loop12
+
+done13:
+	VZEROUPPER
+	RET
+
 // func tradeAVX2(a *float32, b *float32, x *float32, n int, slope float32, offset float32)
 // Requires: AVX, FMA3
 TEXT ·tradeAVX2(SB), NOSPLIT, $0-40
@@ -310,9 +355,9 @@ TEXT ·tradeAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSS offset+36(FP), Y15
 	MOVQ         n+24(FP), BX
 	CMPQ         BX, $0x00000010
-	JL           done13
+	JL           done15
 
-loop12:
+loop14:
 	VMOVUPS     (DX), Y0
 	VFMADD213PS Y15, Y14, Y0
 	VMOVUPS     (AX), Y1
@@ -332,9 +377,9 @@ loop12:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000010, BX
 	CMPQ        BX, $0x00000010
-	JGE         loop12
+	JGE         loop14
 
-done13:
+done15:
 	VZEROUPPER
 	RET
 
@@ -353,9 +398,9 @@ TEXT ·tradeEnergyAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS offset+36(FP), Y15
 	MOVQ         n+24(FP), BX
 	CMPQ         BX, $0x00000010
-	JL           done15
+	JL           done17
 
-loop14:
+loop16:
 	VMOVUPS      (DX), Y5
 	VFMADD213PS  Y15, Y14, Y5
 	VMOVUPS      (AX), Y6
@@ -389,9 +434,9 @@ loop14:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000010, BX
 	CMPQ         BX, $0x00000010
-	JGE          loop14
+	JGE          loop16
 
-done15:
+done17:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y0, Y0
@@ -414,9 +459,9 @@ TEXT ·slacksAVX2(SB), NOSPLIT, $0-52
 	MOVQ n+16(FP), DX
 	MOVQ strideBytes+24(FP), BX
 	CMPQ DX, $0x00000020
-	JL   done17
+	JL   done19
 
-loop16:
+loop18:
 	VBROADCASTSS target+48(FP), Y0
 	VBROADCASTSS target+48(FP), Y1
 	VBROADCASTSS target+48(FP), Y2
@@ -425,9 +470,9 @@ loop16:
 	MOVQ         point+32(FP), DI
 	MOVQ         dim+40(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done19
+	JL           done21
 
-loop18:
+loop20:
 	VBROADCASTSS (DI), Y14
 	VSUBPS       (SI), Y14, Y15
 	VFNMADD231PS Y15, Y15, Y0
@@ -441,9 +486,9 @@ loop18:
 	ADDQ         $0x00000004, DI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop18
+	JGE          loop20
 
-done19:
+done21:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -452,21 +497,21 @@ done19:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop16
+	JGE     loop18
 
-done17:
+done19:
 	CMPQ DX, $0x00000008
-	JL   done21
+	JL   done23
 
-loop20:
+loop22:
 	VBROADCASTSS target+48(FP), Y0
 	MOVQ         CX, SI
 	MOVQ         point+32(FP), DI
 	MOVQ         dim+40(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done23
+	JL           done25
 
-loop22:
+loop24:
 	VBROADCASTSS (DI), Y14
 	VSUBPS       (SI), Y14, Y15
 	VFNMADD231PS Y15, Y15, Y0
@@ -474,17 +519,17 @@ loop22:
 	ADDQ         $0x00000004, DI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop22
+	JGE          loop24
 
-done23:
+done25:
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop20
+	JGE     loop22
 
-done21:
+done23:
 	VZEROUPPER
 	RET
 
@@ -499,9 +544,9 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-24
 	MOVQ $0x000000c0, DI
 	MOVQ rows+16(FP), R8
 	CMPQ R8, $0x00000001
-	JL   done25
+	JL   done27
 
-loop24:
+loop26:
 	MOVQ   CX, R9
 	MOVQ   AX, R10
 	MOVQ   SI, R11
@@ -512,9 +557,9 @@ loop24:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	CMPQ   R11, $0x00000001
-	JL     done27
+	JL     done29
 
-loop26:
+loop28:
 	VBROADCASTSD (R9), Y15
 	VFMADD231PD  (R10), Y15, Y0
 	VFMADD231PD  32(R10), Y15, Y1
@@ -526,9 +571,9 @@ loop26:
 	ADDQ         $0x000000c0, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop26
+	JGE          loop28
 
-done27:
+done29:
 	VBROADCASTSD constant0<>+0(SB), Y15
 	VFMADD213PD  (DX), Y15, Y0
 	VMOVUPD      Y0, (DX)
@@ -563,9 +608,9 @@ done27:
 	ADDQ         $0x000000c8, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop24
+	JGE          loop26
 
-done25:
+done27:
 	VZEROUPPER
 	RET
 
@@ -586,9 +631,9 @@ TEXT ·factorAVX2(SB), NOSPLIT, $0-24
 	MOVQ $0x000000c0, DI
 	MOVQ rows+16(FP), R8
 	CMPQ R8, $0x00000001
-	JL   done29
+	JL   done31
 
-loop28:
+loop30:
 	MOVQ   CX, R9
 	MOVQ   AX, R10
 	MOVQ   SI, R11
@@ -599,9 +644,9 @@ loop28:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	CMPQ   R11, $0x00000001
-	JL     done31
+	JL     done33
 
-loop30:
+loop32:
 	VBROADCASTSD (R9), Y15
 	VFMADD231PD  (R10), Y15, Y0
 	VFMADD231PD  32(R10), Y15, Y1
@@ -613,9 +658,9 @@ loop30:
 	ADDQ         $0x000000c0, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop30
+	JGE          loop32
 
-done31:
+done33:
 	VBROADCASTSD constant0<>+0(SB), Y15
 	VFMADD213PD  (DX), Y15, Y0
 	VMOVUPD      Y0, (DX)
@@ -651,9 +696,9 @@ done31:
 	ADDQ         $0x000000c8, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop28
+	JGE          loop30
 
-done29:
+done31:
 	VZEROUPPER
 	RET
 
@@ -665,12 +710,12 @@ TEXT ·radialAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done33
+	JL   done35
 
-loop32:
+loop34:
 	MOVQ $0x00000000, SI
 
-group34:
+group36:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -683,9 +728,9 @@ group34:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done36
+	JL           done38
 
-loop35:
+loop37:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VFMADD231PD  Y9, Y9, Y0
@@ -697,9 +742,9 @@ loop35:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop35
+	JGE          loop37
 
-done36:
+done38:
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y8, Y3
 	VFMADD213PD  Y7, Y0, Y3
@@ -816,14 +861,14 @@ done36:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group34
+	JL           group36
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop32
+	JGE          loop34
 
-done33:
+done35:
 	VZEROUPPER
 	RET
 
@@ -892,12 +937,12 @@ TEXT ·radialSlopeAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done38
+	JL   done40
 
-loop37:
+loop39:
 	MOVQ $0x00000000, SI
 
-group39:
+group41:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -910,9 +955,9 @@ group39:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done41
+	JL           done43
 
-loop40:
+loop42:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VFMADD231PD  Y9, Y9, Y0
@@ -924,9 +969,9 @@ loop40:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop40
+	JGE          loop42
 
-done41:
+done43:
 	VSQRTPD      Y0, Y0
 	VBROADCASTSD constant21<>+0(SB), Y12
 	VMAXPD       Y0, Y12, Y0
@@ -1052,14 +1097,14 @@ done41:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group39
+	JL           group41
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop37
+	JGE          loop39
 
-done38:
+done40:
 	VZEROUPPER
 	RET
 
@@ -1074,12 +1119,12 @@ TEXT ·productAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done43
+	JL   done45
 
-loop42:
+loop44:
 	MOVQ $0x00000000, SI
 
-group44:
+group46:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -1096,9 +1141,9 @@ group44:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done46
+	JL           done48
 
-loop45:
+loop47:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VANDPD       Y12, Y9, Y9
@@ -1125,9 +1170,9 @@ loop45:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop45
+	JGE          loop47
 
-done46:
+done48:
 	VBROADCASTSD constant23<>+0(SB), Y12
 	VMINPD       Y3, Y12, Y3
 	VMINPD       Y4, Y12, Y4
@@ -1236,14 +1281,14 @@ done46:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group44
+	JL           group46
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop42
+	JGE          loop44
 
-done43:
+done45:
 	VZEROUPPER
 	RET
 
@@ -1261,12 +1306,12 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done48
+	JL   done50
 
-loop47:
+loop49:
 	MOVQ $0x00000000, SI
 
-group49:
+group51:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -1282,9 +1327,9 @@ group49:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done51
+	JL           done53
 
-loop50:
+loop52:
 	VBROADCASTSD (DI), Y10
 	VSUBPD       (R8), Y10, Y9
 	VFMADD231PD  Y9, Y9, Y0
@@ -1296,9 +1341,9 @@ loop50:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop50
+	JGE          loop52
 
-done51:
+done53:
 	MOVQ         AX, DI
 	ADDQ         SI, DI
 	VBROADCASTSD constant2<>+0(SB), Y15
@@ -1403,14 +1448,14 @@ done51:
 	VMOVUPD      Y11, 64(DI)
 	ADDQ         $0x00000060, SI
 	CMPQ         SI, $0x000000c0
-	JL           group49
+	JL           group51
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop47
+	JGE          loop49
 
-done48:
+done50:
 	VZEROUPPER
 	RET
 
@@ -1426,12 +1471,12 @@ TEXT ·stretchSquareAVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSD gain+88(FP), Y14
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done53
+	JL           done55
 
-loop52:
+loop54:
 	MOVQ $0x00000000, R9
 
-group54:
+group56:
 	MOVQ   CX, R10
 	ADDQ   R9, R10
 	MOVQ   DX, R11
@@ -1452,9 +1497,9 @@ group54:
 	ADDQ   R9, R14
 	MOVQ   dim+64(FP), R15
 	CMPQ   R15, $0x00000001
-	JL     done56
+	JL     done58
 
-loop55:
+loop57:
 	VBROADCASTSD (R13), Y10
 	VSUBPD       (R14), Y10, Y9
 	VBROADCASTSD (R11), Y15
@@ -1481,21 +1526,21 @@ loop55:
 	ADDQ         $0x000000c0, R14
 	SUBQ         $0x00000001, R15
 	CMPQ         R15, $0x00000001
-	JGE          loop55
+	JGE          loop57
 
-done56:
+done58:
 	ADDQ $0x00000060, R9
 	CMPQ R9, $0x000000c0
-	JL   group54
+	JL   group56
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, R8
 	CMPQ R8, $0x00000001
-	JGE  loop52
+	JGE  loop54
 
-done53:
+done55:
 	VZEROUPPER
 	RET
 
@@ -1520,12 +1565,12 @@ TEXT ·stretchProductAVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSD gain+88(FP), Y14
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done58
+	JL           done60
 
-loop57:
+loop59:
 	MOVQ $0x00000000, R9
 
-group59:
+group61:
 	MOVQ   CX, R10
 	ADDQ   R9, R10
 	MOVQ   DX, R11
@@ -1546,9 +1591,9 @@ group59:
 	ADDQ   R9, R14
 	MOVQ   dim+64(FP), R15
 	CMPQ   R15, $0x00000001
-	JL     done61
+	JL     done63
 
-loop60:
+loop62:
 	VBROADCASTSD (R13), Y10
 	VSUBPD       (R14), Y10, Y9
 	VBROADCASTSD (R11), Y15
@@ -1605,21 +1650,21 @@ loop60:
 	ADDQ         $0x000000c0, R14
 	SUBQ         $0x00000001, R15
 	CMPQ         R15, $0x00000001
-	JGE          loop60
+	JGE          loop62
 
-done61:
+done63:
 	ADDQ $0x00000060, R9
 	CMPQ R9, $0x000000c0
-	JL   group59
+	JL   group61
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, R8
 	CMPQ R8, $0x00000001
-	JGE  loop57
+	JGE  loop59
 
-done58:
+done60:
 	VZEROUPPER
 	RET
 
@@ -1638,12 +1683,12 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-48
 	MOVQ   DX, R9
 	ADDQ   DI, R9
 	CMPQ   BX, $0x00000004
-	JL     done63
+	JL     done65
 
-loop62:
+loop64:
 	MOVQ $0x00000000, DI
 
-group64:
+group66:
 	MOVQ   CX, R10
 	MOVQ   DX, R11
 	ADDQ   DI, R11
@@ -1661,9 +1706,9 @@ group64:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	CMPQ   R12, $0x00000004
-	JL     done66
+	JL     done68
 
-loop65:
+loop67:
 	PREFETCHT1   (R8)
 	PREFETCHT1   (R9)
 	ADDQ         $0x00000080, R8
@@ -1748,13 +1793,13 @@ loop65:
 	ADDQ         $0x00000300, R11
 	SUBQ         $0x00000004, R12
 	CMPQ         R12, $0x00000004
-	JGE          loop65
+	JGE          loop67
 
-done66:
+done68:
 	CMPQ R12, $0x00000001
-	JL   done68
+	JL   done70
 
-loop67:
+loop69:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VMOVUPD      128(R11), Z14
@@ -1778,9 +1823,9 @@ loop67:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop67
+	JGE          loop69
 
-done68:
+done70:
 	VBROADCASTSD sign+40(FP), Z15
 	MOVQ         AX, R10
 	ADDQ         DI, R10
@@ -1810,14 +1855,14 @@ done68:
 	VMOVUPD      Z11, 704(R10)
 	ADDQ         $0x000000c0, DI
 	CMPQ         DI, $0x000000c0
-	JL           group64
+	JL           group66
 	ADDQ         $0x00000020, CX
 	ADDQ         $0x00000300, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop62
+	JGE          loop64
 
-done63:
+done65:
 	VZEROUPPER
 	RET
 
@@ -1832,9 +1877,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-48
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	CMPQ   BX, $0x00000001
-	JL     done70
+	JL     done72
 
-loop69:
+loop71:
 	VBROADCASTSD (AX), Z15
 	VFMADD231PD  (DX), Z15, Z0
 	VFMADD231PD  64(DX), Z15, Z1
@@ -1843,9 +1888,9 @@ loop69:
 	ADDQ         $0x000000c0, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop69
+	JGE          loop71
 
-done70:
+done72:
 	VBROADCASTSD sign+40(FP), Z15
 	MOVQ         dst+0(FP), AX
 	VFMADD213PD  (AX), Z15, Z0
@@ -1866,9 +1911,9 @@ TEXT ·squaresAVX512(SB), NOSPLIT, $0-32
 	VXORPD Z2, Z2, Z2
 	MOVQ   depth+16(FP), CX
 	CMPQ   CX, $0x00000001
-	JL     done72
+	JL     done74
 
-loop71:
+loop73:
 	VMOVUPD     (AX), Z15
 	VFMADD231PD Z15, Z15, Z0
 	VMOVUPD     64(AX), Z15
@@ -1878,9 +1923,9 @@ loop71:
 	ADDQ        $0x000000c0, AX
 	SUBQ        $0x00000001, CX
 	CMPQ        CX, $0x00000001
-	JGE         loop71
+	JGE         loop73
 
-done72:
+done74:
 	VBROADCASTSD sign+24(FP), Z15
 	MOVQ         dst+0(FP), AX
 	VFMADD213PD  (AX), Z15, Z0
@@ -1889,6 +1934,39 @@ done72:
 	VMOVUPD      Z1, 64(AX)
 	VFMADD213PD  128(AX), Z15, Z2
 	VMOVUPD      Z2, 128(AX)
+	VZEROUPPER
+	RET
+
+// func productsAVX512(dst *float64, a *float64, factors *float64, rows int)
+// Requires: AVX, AVX512F
+TEXT ·productsAVX512(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    factors+16(FP), DX
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	MOVQ    rows+24(FP), DX
+	CMPQ    DX, $0x00000001
+	JL      done76
+
+loop75:
+	VMOVUPD     (CX), Z15
+	VFMADD213PD (AX), Z0, Z15
+	VMOVUPD     Z15, (AX)
+	VMOVUPD     64(CX), Z15
+	VFMADD213PD 64(AX), Z1, Z15
+	VMOVUPD     Z15, 64(AX)
+	VMOVUPD     128(CX), Z15
+	VFMADD213PD 128(AX), Z2, Z15
+	VMOVUPD     Z15, 128(AX)
+	ADDQ        $0x000000c0, AX
+	ADDQ        $0x000000c0, CX
+	SUBQ        $0x00000001, DX
+	CMPQ        DX, $0x00000001
+	JGE         loop75
+
+done76:
 	VZEROUPPER
 	RET
 
@@ -1902,9 +1980,9 @@ TEXT ·tradeAVX512(SB), NOSPLIT, $0-40
 	VBROADCASTSS offset+36(FP), Z15
 	MOVQ         n+24(FP), BX
 	CMPQ         BX, $0x00000010
-	JL           done74
+	JL           done78
 
-loop73:
+loop77:
 	VMOVUPS     (DX), Z0
 	VFMADD213PS Z15, Z14, Z0
 	VMOVUPS     (AX), Z1
@@ -1917,9 +1995,9 @@ loop73:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000010, BX
 	CMPQ        BX, $0x00000010
-	JGE         loop73
+	JGE         loop77
 
-done74:
+done78:
 	VZEROUPPER
 	RET
 
@@ -1938,9 +2016,9 @@ TEXT ·tradeEnergyAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS offset+36(FP), Z15
 	MOVQ         n+24(FP), BX
 	CMPQ         BX, $0x00000010
-	JL           done76
+	JL           done80
 
-loop75:
+loop79:
 	VMOVUPS      (DX), Z5
 	VFMADD213PS  Z15, Z14, Z5
 	VMOVUPS      (AX), Z6
@@ -1960,9 +2038,9 @@ loop75:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000010, BX
 	CMPQ         BX, $0x00000010
-	JGE          loop75
+	JGE          loop79
 
-done76:
+done80:
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z3, Z2, Z2
 	VADDPS        Z2, Z0, Z0
@@ -1987,9 +2065,9 @@ TEXT ·slacksAVX512(SB), NOSPLIT, $0-52
 	MOVQ n+16(FP), DX
 	MOVQ strideBytes+24(FP), BX
 	CMPQ DX, $0x00000040
-	JL   done78
+	JL   done82
 
-loop77:
+loop81:
 	VBROADCASTSS target+48(FP), Z0
 	VBROADCASTSS target+48(FP), Z1
 	VBROADCASTSS target+48(FP), Z2
@@ -1998,9 +2076,9 @@ loop77:
 	MOVQ         point+32(FP), DI
 	MOVQ         dim+40(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done80
+	JL           done84
 
-loop79:
+loop83:
 	VBROADCASTSS (DI), Z14
 	VSUBPS       (SI), Z14, Z15
 	VFNMADD231PS Z15, Z15, Z0
@@ -2014,9 +2092,9 @@ loop79:
 	ADDQ         $0x00000004, DI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop79
+	JGE          loop83
 
-done80:
+done84:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -2025,21 +2103,21 @@ done80:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop77
+	JGE     loop81
 
-done78:
+done82:
 	CMPQ DX, $0x00000010
-	JL   done82
+	JL   done86
 
-loop81:
+loop85:
 	VBROADCASTSS target+48(FP), Z0
 	MOVQ         CX, SI
 	MOVQ         point+32(FP), DI
 	MOVQ         dim+40(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done84
+	JL           done88
 
-loop83:
+loop87:
 	VBROADCASTSS (DI), Z14
 	VSUBPS       (SI), Z14, Z15
 	VFNMADD231PS Z15, Z15, Z0
@@ -2047,86 +2125,23 @@ loop83:
 	ADDQ         $0x00000004, DI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop83
+	JGE          loop87
 
-done84:
+done88:
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop81
+	JGE     loop85
 
-done82:
+done86:
 	VZEROUPPER
 	RET
 
 // func solveAVX512(b *float64, u *float64, rows int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·solveAVX512(SB), NOSPLIT, $0-24
-	MOVQ b+0(FP), AX
-	MOVQ u+8(FP), CX
-	MOVQ AX, DX
-	MOVQ CX, BX
-	MOVQ $0x00000000, SI
-	MOVQ $0x000000c0, DI
-	MOVQ rows+16(FP), R8
-	CMPQ R8, $0x00000001
-	JL   done86
-
-loop85:
-	MOVQ   CX, R9
-	MOVQ   AX, R10
-	MOVQ   SI, R11
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	CMPQ   R11, $0x00000001
-	JL     done88
-
-loop87:
-	VBROADCASTSD (R9), Z15
-	VFMADD231PD  (R10), Z15, Z0
-	VFMADD231PD  64(R10), Z15, Z1
-	VFMADD231PD  128(R10), Z15, Z2
-	ADDQ         DI, R9
-	ADDQ         $0x000000c0, R10
-	SUBQ         $0x00000001, R11
-	CMPQ         R11, $0x00000001
-	JGE          loop87
-
-done88:
-	VBROADCASTSD constant0<>+0(SB), Z15
-	VFMADD213PD  (DX), Z15, Z0
-	VMOVUPD      Z0, (DX)
-	VFMADD213PD  64(DX), Z15, Z1
-	VMOVUPD      Z1, 64(DX)
-	VFMADD213PD  128(DX), Z15, Z2
-	VMOVUPD      Z2, 128(DX)
-	VBROADCASTSD (BX), Z14
-	VBROADCASTSD constant1<>+0(SB), Z15
-	VDIVPD       Z14, Z15, Z14
-	VMULPD       Z14, Z0, Z0
-	VMOVUPD      Z0, (DX)
-	VMULPD       Z14, Z1, Z1
-	VMOVUPD      Z1, 64(DX)
-	VMULPD       Z14, Z2, Z2
-	VMOVUPD      Z2, 128(DX)
-	ADDQ         $0x00000001, SI
-	ADDQ         $0x00000008, CX
-	ADDQ         $0x000000c0, DX
-	ADDQ         $0x000000c8, BX
-	SUBQ         $0x00000001, R8
-	CMPQ         R8, $0x00000001
-	JGE          loop85
-
-done86:
-	VZEROUPPER
-	RET
-
-// func factorAVX512(b *float64, u *float64, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·factorAVX512(SB), NOSPLIT, $0-24
 	MOVQ b+0(FP), AX
 	MOVQ u+8(FP), CX
 	MOVQ AX, DX
@@ -2167,7 +2182,6 @@ done92:
 	VFMADD213PD  128(DX), Z15, Z2
 	VMOVUPD      Z2, 128(DX)
 	VBROADCASTSD (BX), Z14
-	VSQRTPD      Z14, Z14
 	VBROADCASTSD constant1<>+0(SB), Z15
 	VDIVPD       Z14, Z15, Z14
 	VMULPD       Z14, Z0, Z0
@@ -2188,6 +2202,70 @@ done90:
 	VZEROUPPER
 	RET
 
+// func factorAVX512(b *float64, u *float64, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·factorAVX512(SB), NOSPLIT, $0-24
+	MOVQ b+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ AX, DX
+	MOVQ CX, BX
+	MOVQ $0x00000000, SI
+	MOVQ $0x000000c0, DI
+	MOVQ rows+16(FP), R8
+	CMPQ R8, $0x00000001
+	JL   done94
+
+loop93:
+	MOVQ   CX, R9
+	MOVQ   AX, R10
+	MOVQ   SI, R11
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	CMPQ   R11, $0x00000001
+	JL     done96
+
+loop95:
+	VBROADCASTSD (R9), Z15
+	VFMADD231PD  (R10), Z15, Z0
+	VFMADD231PD  64(R10), Z15, Z1
+	VFMADD231PD  128(R10), Z15, Z2
+	ADDQ         DI, R9
+	ADDQ         $0x000000c0, R10
+	SUBQ         $0x00000001, R11
+	CMPQ         R11, $0x00000001
+	JGE          loop95
+
+done96:
+	VBROADCASTSD constant0<>+0(SB), Z15
+	VFMADD213PD  (DX), Z15, Z0
+	VMOVUPD      Z0, (DX)
+	VFMADD213PD  64(DX), Z15, Z1
+	VMOVUPD      Z1, 64(DX)
+	VFMADD213PD  128(DX), Z15, Z2
+	VMOVUPD      Z2, 128(DX)
+	VBROADCASTSD (BX), Z14
+	VSQRTPD      Z14, Z14
+	VBROADCASTSD constant1<>+0(SB), Z15
+	VDIVPD       Z14, Z15, Z14
+	VMULPD       Z14, Z0, Z0
+	VMOVUPD      Z0, (DX)
+	VMULPD       Z14, Z1, Z1
+	VMOVUPD      Z1, 64(DX)
+	VMULPD       Z14, Z2, Z2
+	VMOVUPD      Z2, 128(DX)
+	ADDQ         $0x00000001, SI
+	ADDQ         $0x00000008, CX
+	ADDQ         $0x000000c0, DX
+	ADDQ         $0x000000c8, BX
+	SUBQ         $0x00000001, R8
+	CMPQ         R8, $0x00000001
+	JGE          loop93
+
+done94:
+	VZEROUPPER
+	RET
+
 // func radialAVX512(dst *float64, a *float64, b *float64, rows int, dim int, p *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·radialAVX512(SB), NOSPLIT, $0-48
@@ -2196,12 +2274,12 @@ TEXT ·radialAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done94
+	JL   done98
 
-loop93:
+loop97:
 	MOVQ $0x00000000, SI
 
-group95:
+group99:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -2214,9 +2292,9 @@ group95:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done97
+	JL           done101
 
-loop96:
+loop100:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VFMADD231PD  Z9, Z9, Z0
@@ -2228,9 +2306,9 @@ loop96:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop96
+	JGE          loop100
 
-done97:
+done101:
 	VSQRTPD      Z0, Z0
 	VMOVUPD      Z8, Z3
 	VFMADD213PD  Z7, Z0, Z3
@@ -2347,14 +2425,14 @@ done97:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group95
+	JL           group99
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop93
+	JGE          loop97
 
-done94:
+done98:
 	VZEROUPPER
 	RET
 
@@ -2366,12 +2444,12 @@ TEXT ·radialSlopeAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done99
+	JL   done103
 
-loop98:
+loop102:
 	MOVQ $0x00000000, SI
 
-group100:
+group104:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -2384,9 +2462,9 @@ group100:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done102
+	JL           done106
 
-loop101:
+loop105:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VFMADD231PD  Z9, Z9, Z0
@@ -2398,9 +2476,9 @@ loop101:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop101
+	JGE          loop105
 
-done102:
+done106:
 	VSQRTPD      Z0, Z0
 	VBROADCASTSD constant21<>+0(SB), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -2526,14 +2604,14 @@ done102:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group100
+	JL           group104
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop98
+	JGE          loop102
 
-done99:
+done103:
 	VZEROUPPER
 	RET
 
@@ -2545,12 +2623,12 @@ TEXT ·productAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done104
+	JL   done108
 
-loop103:
+loop107:
 	MOVQ $0x00000000, SI
 
-group105:
+group109:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -2567,9 +2645,9 @@ group105:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done107
+	JL           done111
 
-loop106:
+loop110:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VANDPD       Z12, Z9, Z9
@@ -2596,9 +2674,9 @@ loop106:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop106
+	JGE          loop110
 
-done107:
+done111:
 	VBROADCASTSD constant23<>+0(SB), Z12
 	VMINPD       Z3, Z12, Z3
 	VMINPD       Z4, Z12, Z4
@@ -2707,14 +2785,14 @@ done107:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group105
+	JL           group109
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop103
+	JGE          loop107
 
-done104:
+done108:
 	VZEROUPPER
 	RET
 
@@ -2726,12 +2804,12 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ BX, $0x00000001
-	JL   done109
+	JL   done113
 
-loop108:
+loop112:
 	MOVQ $0x00000000, SI
 
-group110:
+group114:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -2747,9 +2825,9 @@ group110:
 	ADDQ         SI, R8
 	MOVQ         dim+32(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done112
+	JL           done116
 
-loop111:
+loop115:
 	VBROADCASTSD (DI), Z10
 	VSUBPD       (R8), Z10, Z9
 	VFMADD231PD  Z9, Z9, Z0
@@ -2761,9 +2839,9 @@ loop111:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop111
+	JGE          loop115
 
-done112:
+done116:
 	MOVQ         AX, DI
 	ADDQ         SI, DI
 	VBROADCASTSD constant2<>+0(SB), Z15
@@ -2868,14 +2946,14 @@ done112:
 	VMOVUPD      Z11, 128(DI)
 	ADDQ         $0x000000c0, SI
 	CMPQ         SI, $0x000000c0
-	JL           group110
+	JL           group114
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x000000c0, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop108
+	JGE          loop112
 
-done109:
+done113:
 	VZEROUPPER
 	RET
 
@@ -2891,12 +2969,12 @@ TEXT ·stretchSquareAVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSD gain+88(FP), Z14
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done114
+	JL           done118
 
-loop113:
+loop117:
 	MOVQ $0x00000000, R9
 
-group115:
+group119:
 	MOVQ   CX, R10
 	ADDQ   R9, R10
 	MOVQ   DX, R11
@@ -2917,9 +2995,9 @@ group115:
 	ADDQ   R9, R14
 	MOVQ   dim+64(FP), R15
 	CMPQ   R15, $0x00000001
-	JL     done117
+	JL     done121
 
-loop116:
+loop120:
 	VBROADCASTSD (R13), Z10
 	VSUBPD       (R14), Z10, Z9
 	VBROADCASTSD (R11), Z15
@@ -2946,21 +3024,21 @@ loop116:
 	ADDQ         $0x000000c0, R14
 	SUBQ         $0x00000001, R15
 	CMPQ         R15, $0x00000001
-	JGE          loop116
+	JGE          loop120
 
-done117:
+done121:
 	ADDQ $0x000000c0, R9
 	CMPQ R9, $0x000000c0
-	JL   group115
+	JL   group119
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, R8
 	CMPQ R8, $0x00000001
-	JGE  loop113
+	JGE  loop117
 
-done114:
+done118:
 	VZEROUPPER
 	RET
 
@@ -2985,12 +3063,12 @@ TEXT ·stretchProductAVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSD gain+88(FP), Z14
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $0x00000001
-	JL           done119
+	JL           done123
 
-loop118:
+loop122:
 	MOVQ $0x00000000, R9
 
-group120:
+group124:
 	MOVQ   CX, R10
 	ADDQ   R9, R10
 	MOVQ   DX, R11
@@ -3011,9 +3089,9 @@ group120:
 	ADDQ   R9, R14
 	MOVQ   dim+64(FP), R15
 	CMPQ   R15, $0x00000001
-	JL     done122
+	JL     done126
 
-loop121:
+loop125:
 	VBROADCASTSD (R13), Z10
 	VSUBPD       (R14), Z10, Z9
 	VBROADCASTSD (R11), Z15
@@ -3070,20 +3148,20 @@ loop121:
 	ADDQ         $0x000000c0, R14
 	SUBQ         $0x00000001, R15
 	CMPQ         R15, $0x00000001
-	JGE          loop121
+	JGE          loop125
 
-done122:
+done126:
 	ADDQ $0x000000c0, R9
 	CMPQ R9, $0x000000c0
-	JL   group120
+	JL   group124
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000008, DI
 	ADDQ $0x000000c0, CX
 	ADDQ $0x000000c0, DX
 	SUBQ $0x00000001, R8
 	CMPQ R8, $0x00000001
-	JGE  loop118
+	JGE  loop122
 
-done119:
+done123:
 	VZEROUPPER
 	RET

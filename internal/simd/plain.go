@@ -65,6 +65,14 @@ func squaresPlain(dst *Row, b []Row, sign float64) {
 	}
 }
 
+func productsPlain(dst, a []Row, factors *Row) {
+	for i := range dst {
+		for j, v := range &a[i] {
+			dst[i][j] += v * factors[j]
+		}
+	}
+}
+
 func solvePlain(b, u []Row) {
 	for i := range b {
 		combineColumnPlain(&b[i], u[:i], i, b, -1)

@@ -78,6 +78,13 @@ func Squares(dst *Row, b []Row, sign float64) {
 	}
 }
 
+// Products adds a[i][j]·factors[j] to dst[i][j]. a is at least as long as dst.
+func Products(dst, a []Row, factors *Row) {
+	if len(dst) > 0 {
+		products(dst, a[:len(dst)], factors)
+	}
+}
+
 // Solve replaces b by u⁻ᵀb, where u is upper triangular. Both have the same rows, at most Width.
 func Solve(b, u []Row) {
 	if len(b) > 0 {

@@ -58,6 +58,11 @@ func matrixTrials() (trials []trial) {
 			}
 		}
 		few := min(depth, Width)
+		trials = append(trials, trial{
+			fmt.Sprint("Products", size), nil,
+			func(m []Row) { Products(operand(m, 0, rows), operand(m, 1, rows), &operand(m, 2, 1)[0]) },
+			"products", []uint64{address(0), address(1), address(2), uint64(rows)},
+		})
 		trials = append(trials, multiply, trial{
 			fmt.Sprint("Combine", size), nil,
 			func(m []Row) { Combine(&operand(m, 0, 1)[0], operand(m, 1, 1)[0][:few], operand(m, 2, few), -1) },

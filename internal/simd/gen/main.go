@@ -45,6 +45,7 @@ func main() {
 		t.mulAdd()
 		t.combine()
 		t.squares()
+		t.products()
 		t.trade()
 		t.tradeEnergy()
 		t.slacks()

@@ -101,6 +101,22 @@ func (t target) squares() {
 	})
 }
 
+func (t target) products() {
+	t.function("products", "dst, a, factors *float64, rows int", func() {
+		dst, a, factors, value := load("dst"), load("a"), load("factors"), t.v[15]
+		for j, v := range t.row() {
+			VMOVUPD(at(factors, j*t.bytes), v)
+		}
+		while(load("rows"), 1, func() {
+			for j, v := range t.row() {
+				VMOVUPD(at(a, j*t.bytes), value)
+				t.addTo(dst, j*t.bytes, t.v[15:], v)
+			}
+			advance(rowBytes, dst, a)
+		})
+	})
+}
+
 // substitute is forward substitution, a row at a time. With b = u and each pivot
 // the root of what is left on the diagonal, it is Cholesky's factorisation.
 func (t target) substitute(name string, takeRoot bool) {
