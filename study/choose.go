@@ -38,6 +38,8 @@ type Plan struct {
 	Step float64
 	// First, if set, holds the physical values of the initial runs, in place of the Latin hypercube.
 	First [][]float64
+	// Centre makes the first run at the inputs' medians, and the Latin hypercube one smaller.
+	Centre bool
 	// Criteria build, from the finished runs, the criteria that take turns to
 	// choose. A nil Criterion passes its turn to space filling.
 	Criteria []func() (Criterion, error)
@@ -54,7 +56,7 @@ func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error
 	if err != nil {
 		return nil, err
 	}
-	first, err := c.firstDesign(ctx, plan.First)
+	first, err := c.firstDesign(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +150,7 @@ func (c *chooser) play(t *turn, build func() (Criterion, error)) (x []float64, e
 
 // firstDesign returns the points of the initial design that are still to run.
 // Runs made for another purpose count towards its size.
-func (c *chooser) firstDesign(ctx context.Context, given [][]float64) ([][]float64, error) {
+func (c *chooser) firstDesign(ctx context.Context, plan Plan) ([][]float64, error) {
 	size, made := c.Initial, 0
 	for _, run := range c.Runs {
 		switch run.Origin {
@@ -163,17 +165,21 @@ func (c *chooser) firstDesign(ctx context.Context, given [][]float64) ([][]float
 	if made >= size {
 		return nil, nil
 	}
-	if len(given) >= size {
-		return given[made:size], nil
+	if len(plan.First) >= size {
+		return plan.First[made:size], nil
 	}
 	type key struct{ size int }
 	points := Memo[[][]float64](c.State, key{size})
 	if *points == nil {
-		unit, err := design.MaximinLHS(ctx, design.Request{N: size, Dim: c.Space.Dim(), Seed: c.Seed, Effort: 0.02})
+		var centre [][]float64
+		if plan.Centre && size > 1 {
+			centre = append(centre, slices.Repeat([]float64{0.5}, c.Space.Dim()))
+		}
+		unit, err := design.MaximinLHS(ctx, design.Request{N: size - len(centre), Dim: c.Space.Dim(), Seed: c.Seed, Effort: 0.02})
 		if err != nil {
 			return nil, err
 		}
-		for _, u := range unit {
+		for _, u := range append(centre, unit...) {
 			*points = append(*points, c.Space.FromDesign(u, c.spread))
 		}
 	}

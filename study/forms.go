@@ -38,17 +38,19 @@ type fitter struct {
 	ctx        context.Context
 	scale      []float64
 	stochastic bool
-	unwarped   bool
+	habits
 }
 
 func (s *State) fitter(ctx context.Context) fitter {
-	return fitter{ctx, slices.Repeat([]float64{1}, s.Space.ModelDim()), s.Stochastic, s.unwarped}
+	return fitter{ctx, slices.Repeat([]float64{1}, s.Space.ModelDim()), s.Stochastic, s.habits}
 }
 
 func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
 	y, score := warp.apply(d.y)
 	options.Scale, options.PlugIn = f.scale, true
-	options.Estimator = kriging.Restricted
+	if options.Estimator = kriging.Restricted; f.optima {
+		options.RangePrior = AlikeRanges
+	}
 	if noisy := options.Noise == kriging.EstimateNoise || options.Warm != nil && options.Warm.Noise() > 0; noisy && options.Ranges == nil {
 		// Shorter ranges would pass noise off as part of the response.
 		options.Ranges = slices.Repeat([]kriging.Bounds{{Low: 0.1}}, len(f.scale))
@@ -160,6 +162,9 @@ func (f fitter) bestWarp(d data, old form, side float64) form {
 	edge, narrowest, widest, ok := warpRange(d.y, side)
 	if !ok || f.unwarped {
 		return old
+	}
+	if f.optima {
+		narrowest = max(narrowest, crowdedGap(d.y, edge))
 	}
 	low, high := math.Log(narrowest), math.Log(widest)
 	best, at, step := form{score: math.Inf(-1), warp: old.warp, model: old.model}, high, (high-low)/4

@@ -39,24 +39,34 @@ type State struct {
 	// Rough asks Assess for a quick answer, for showing progress.
 	Rough bool
 
-	memo     map[any]any
-	unwarped bool
+	memo map[any]any
+	habits
 }
+
+// habits are the ways in which a variant of a state fits its surrogates.
+type habits struct{ unwarped, optima bool }
 
 // Unwarped returns the state with surrogates that model each output as it is.
 func (s *State) Unwarped() *State {
 	type key struct{}
-	memo, plain := Memo[map[any]any](s, key{}), *s
+	plain := s.variant(key{})
+	plain.unwarped = true
+	return plain
+}
+
+// variant returns a copy of the state that keeps its own values, under key.
+func (s *State) variant(key any) *State {
+	memo, variant := Memo[map[any]any](s, key), *s
 	if *memo == nil {
 		*memo = map[any]any{}
 	}
-	plain.memo, plain.unwarped = *memo, true
-	return &plain
+	variant.memo = *memo
+	return &variant
 }
 
 // Earlier returns the state as it was when only some of its runs were done, with none pending.
 func (s *State) Earlier(done int) *State {
-	earlier := &State{Config: s.Config, Remaining: s.Remaining, Rough: s.Rough, memo: map[any]any{}, unwarped: s.unwarped}
+	earlier := &State{Config: s.Config, Remaining: s.Remaining, Rough: s.Rough, memo: map[any]any{}, habits: s.habits}
 	for _, run := range s.Runs {
 		if earlier.Counts.Done < done && run.Status != Pending {
 			earlier.Runs = append(earlier.Runs, run)

@@ -62,14 +62,17 @@ func improvement(table *[reach * fineness]special.Cubic, z float64) (value, slop
 // An Expectation computes expected gains in a region. It is not safe for concurrent use.
 type Expectation struct {
 	region *Region
+	grid   [][]float64
 	// At each value of the grid: the improvement, its derivative, and the gain's derivative in it.
 	value, slope, pull [MaxDim][]float64
 }
 
-// Expectation returns room for computing expected gains.
-func (r *Region) Expectation() *Expectation {
+// Expectation returns room for computing expected gains. A coordinate gains
+// nothing by falling below its floor, which is −∞ or at most the points' least.
+func (r *Region) Expectation(floors []float64) *Expectation {
 	e := &Expectation{region: r}
 	for k, values := range r.grid {
+		e.grid = append(e.grid, append([]float64{floors[k]}, values[1:]...))
 		e.value[k], e.slope[k], e.pull[k] = make([]float64, len(values)), make([]float64, len(values)), make([]float64, len(values))
 	}
 	return e
@@ -80,9 +83,9 @@ func (r *Region) Expectation() *Expectation {
 // writes the derivatives in the means and the deviations.
 func (e *Expectation) LogGain(mean, sd, byMean, bySD []float64) float64 {
 	m, table, logScale := len(mean), improvements(), 0.0
-	for k, values := range e.region.grid {
+	for k, values := range e.grid {
 		rate := 1 / sd[k]
-		for i := 1; i < len(values); i++ {
+		for i := start(values); i < len(values); i++ {
 			e.value[k][i], e.slope[k][i] = improvement(table, (values[i]-mean[k])*rate)
 		}
 		logScale += math.Log(sd[k])
@@ -97,9 +100,9 @@ func (e *Expectation) LogGain(mean, sd, byMean, bySD []float64) float64 {
 	}
 	if byMean != nil {
 		e.spread(m)
-		for k, values := range e.region.grid {
+		for k, values := range e.grid {
 			byMean[k], bySD[k] = 0, 1/sd[k]
-			for i := 1; i < len(values); i++ {
+			for i := start(values); i < len(values); i++ {
 				change := e.pull[k][i] * e.slope[k][i] / total / sd[k]
 				byMean[k] -= change
 				bySD[k] -= change * (values[i] - mean[k]) / sd[k]
@@ -127,4 +130,12 @@ func (e *Expectation) spread(m int) {
 			e.pull[k][b.low[k]] -= others
 		}
 	}
+}
+
+// start returns the position of a grid's first finite value.
+func start(values []float64) int {
+	if math.IsInf(values[0], -1) {
+		return 1
+	}
+	return 0
 }

@@ -91,9 +91,12 @@ func TestExpectedGainMatchesSamplingAndItsSlopes(t *testing.T) {
 			for k := range point {
 				point[k] = mean[k] + sd[k]*random.NormFloat64()
 			}
+			if point[0] = max(point[0], 0); m == MaxDim {
+				point[3] = max(point[3], -0.1)
+			}
 			sum += region.Gain(point) / draws
 		}
-		e := region.Expectation()
+		e := region.Expectation([]float64{0, math.Inf(-1), math.Inf(-1), -0.1})
 		if got := math.Exp(e.LogGain(mean, sd, nil, nil)); math.Abs(got/sum-1) > 0.03 {
 			t.Errorf("%d outputs: the expected gain is %v, and by sampling %v", m, got, sum)
 		}

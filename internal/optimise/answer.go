@@ -13,7 +13,7 @@ import (
 
 // Assess returns the best design or the Pareto set. It leaves the goal's name to the caller.
 func (s Search) Assess(ctx context.Context, state *study.State) (answer study.Answer, err error) {
-	c := s.newScene(ctx, s.View(state))
+	c := s.newScene(ctx, state)
 	if undefined := state.Counts.Done - len(c.runs); undefined > 0 {
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf("an objective or constraint is not a finite number at %d runs, which count as failed", undefined))
 	}

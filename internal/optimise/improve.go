@@ -58,7 +58,7 @@ func (s *scene) improvement(daring float64, scattered int) *improvement {
 		centres, found = pick(centres, best), pick(found, best)
 	}
 	random := s.random("candidates")
-	c := &improvement{fences: s.walls()}
+	c := &improvement{fences: s.barriers()}
 	c.candidates = append(s.scatter(scattered, random), s.around(centres, scattered, random)...)
 	var reference []float64
 	if len(s.Objectives) > 1 {
@@ -88,9 +88,17 @@ func (c *improvement) Bounds() (low, high []float64) { return c.low, c.high }
 func (c *improvement) Score(points [][]float64) []float64 {
 	scores, f := make([]float64, len(points)), c.forecast(points)
 	for j := range points {
-		scores[j] = c.of(f.mean[j], f.sd[j], nil, nil) + c.learning(f.sd[j], nil)
+		scores[j] = math.Inf(-1)
+		if !c.barred(points[j]) {
+			scores[j] = c.of(f.mean[j], f.sd[j], nil, nil) + c.learning(f.sd[j], nil)
+		}
 	}
 	return scores
+}
+
+// barred reports that a run is too likely to fail. The walls are the loop's to enforce.
+func (c *improvement) barred(point []float64) bool {
+	return c.failures != nil && c.fences[len(c.fences)-1](point) > 0
 }
 
 // learning is the logarithm of the share of a design's doubt that one noisy run
@@ -115,21 +123,21 @@ func (c *improvement) learning(sd, bySD []float64) float64 {
 }
 
 // fenceWidth is the distance, in a wall's usual size, over which it turns the ascent back.
-const fenceWidth = 1e-3
+const fenceWidth = 3e-4
 
 func (c *improvement) Slope(point, gradient []float64) float64 {
 	m := len(c.terms)
-	f, by := c.forecast([][]float64{point}), rows(2, m)
-	mean, sd, byMean, bySD := f.mean[0], f.sd[0], by[0], by[1]
+	table, meanSlopes, varianceSlopes := rows(4, m), make([][]float64, m), make([][]float64, m)
+	mean, sd, byMean, bySD := table[0], table[1], table[2], table[3]
+	for i, e := range c.terms {
+		mean[i], sd[i], meanSlopes[i], varianceSlopes[i] = e.surrogate.PredictGradient(point)
+		sd[i] = max(math.Sqrt(sd[i]), leastDoubt*e.spread)
+	}
 	value := c.of(mean, sd, byMean, bySD) + c.learning(sd, bySD)
 	clear(gradient)
 	for i, e := range c.terms {
-		if byMean[i] == 0 && bySD[i] == 0 {
-			continue
-		}
-		meanSlope, varianceSlope := e.surrogate.Gradient(point)
-		if floats.AddScaled(gradient, byMean[i], meanSlope); sd[i] > leastDoubt*e.spread {
-			floats.AddScaled(gradient, bySD[i]/(2*sd[i]), varianceSlope)
+		if floats.AddScaled(gradient, byMean[i], meanSlopes[i]); sd[i] > leastDoubt*e.spread {
+			floats.AddScaled(gradient, bySD[i]/(2*sd[i]), varianceSlopes[i])
 		}
 	}
 	for _, fence := range c.fences {

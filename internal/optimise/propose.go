@@ -8,49 +8,59 @@ import (
 	"example.com/sonde/study"
 )
 
-// Propose returns up to n runs.
+// Propose returns up to n runs. Searching the whole space and refining the best
+// so far take turns, and the last fifth of the budget only refines.
 func (s Search) Propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {
-	view := s.View(state)
-	c := s.newScene(ctx, view)
-	fit := sync.OnceValue(func() error { return c.fit(view.Surrogate) })
-	turn := func(choose func() (study.Criterion, error)) func() (study.Criterion, error) {
-		return func() (study.Criterion, error) {
+	c := s.newScene(ctx, state)
+	fit := sync.OnceValue(func() error { return c.fit(c.state.Surrogate) })
+	turns := []func() (study.Criterion, error){c.refine}
+	if !c.ending(n) {
+		turns = append(turns, c.explore(1), c.refine, c.explore(timid))
+	}
+	plan := study.Plan{Spread: s.spread(state.Space.Dim()), Centre: true, Allowed: s.Allowed}
+	for _, turn := range turns {
+		plan.Criteria = append(plan.Criteria, func() (study.Criterion, error) {
 			if err := fit(); err != nil {
 				return nil, err
 			}
-			return choose()
-		}
+			return turn()
+		})
 	}
-	plan := study.Plan{Spread: s.spread(state.Space.Dim()), Allowed: s.Allowed}
-	if !c.ending(n) {
-		plan.Criteria = append(plan.Criteria, turn(c.explore))
-	}
-	plan.Criteria = append(plan.Criteria, turn(c.refine))
-	proposals, err := view.Choose(ctx, n, plan)
+	proposals, err := c.state.Choose(ctx, n, plan)
 	if len(proposals) == 0 && err == nil && len(s.Walls) > 0 && math.IsInf(state.Space.Count(), 1) {
 		// Random points missed what the walls leave, so the criteria must find the way in.
 		plan.Allowed = nil
-		return view.Choose(ctx, n, plan)
+		return c.state.Choose(ctx, n, plan)
 	}
 	return proposals, err
 }
 
-// ending reports that the next n runs are among the last, which only refine.
-func (s *scene) ending(n int) bool {
-	return float64(s.state.Remaining-n) < 0.15*float64(s.state.Budget)
+// timid is the daring of a turn that leans on the model's mean.
+const timid = 0.3
+
+// left is the number of runs that the whole study still has.
+func (s *scene) left() int { return s.state.Remaining + s.state.Planned - s.state.Budget }
+
+// ending reports that the next n runs reach into the last fifth of the budget, and are mostly in it.
+func (s *scene) ending(n int) bool { return 5*(s.left()-(n+1)/2) < s.state.Planned }
+
+// explore returns a turn that searches the whole space.
+func (s *scene) explore(daring float64) func() (study.Criterion, error) {
+	return func() (study.Criterion, error) {
+		switch {
+		case s.Uncertain():
+			return &lesson{scene: s}, nil
+		case s.state.Stochastic:
+			return s.global(1), nil
+		}
+		return s.global(daring), nil
+	}
 }
 
-// explore returns the criterion that searches the whole space.
-func (s *scene) explore() (study.Criterion, error) {
-	if s.Uncertain() {
-		return &lesson{scene: s}, nil
+// global returns nil if the runs all gave the same values.
+func (s *scene) global(daring float64) study.Criterion {
+	if c := s.improvement(daring, (48+8*len(s.free))*len(s.Objectives)); c != nil {
+		return c
 	}
-	return s.global(1)
-}
-
-func (s *scene) global(daring float64) (study.Criterion, error) {
-	if c := s.improvement(daring, int(48+8*float64(len(s.free)))*len(s.Objectives)); c != nil {
-		return c, nil
-	}
-	return nil, nil
+	return nil
 }

@@ -11,42 +11,39 @@ import (
 	"example.com/sonde/study"
 )
 
-// refine returns the criterion that improves on the best design so far.
+// settledBox is the width of the box around the best run from which refining it waits for the ending.
+const settledBox = 0.004
+
+// refine returns the criterion that improves on the best designs so far.
 func (s *scene) refine() (study.Criterion, error) {
-	ending := s.ending(1)
+	ending, best := s.ending(1), s.bestRun()
 	switch {
 	case s.Uncertain():
 		return &lesson{scene: s, refining: true}, nil
-	case len(s.Objectives) > 1:
-		return s.global(1)
 	case s.state.Stochastic && ending:
-		return s.global(0.5)
-	case s.state.Stochastic || !s.continuous():
-		return s.global(1)
-	}
-	best := s.bestRun()
-	if best < 0 {
-		return s.global(1)
-	}
-	daring := 0.5
-	if ending {
-		daring = 0.2
+		return s.global(0.5), nil
+	case s.state.Stochastic || best < 0:
+		return s.global(1), nil
+	case len(s.Objectives) > 1 || !s.continuous():
+		return s.global(timid), nil
 	}
 	near, err := s.near(best)
 	if err != nil {
 		return nil, err
 	}
-	c := near.improvement(daring, 24)
-	if c == nil {
-		return s.global(1)
+	daring := 0.5
+	if ending {
+		daring = 0.2
 	}
-	if !ending && near.spent(s, best) {
-		return s.global(1)
+	if ending || floats.Distance(near.low, near.high, math.Inf(1)) > settledBox {
+		if c := near.improvement(daring, 24); c != nil {
+			return c, nil
+		}
 	}
-	return c, nil
+	return s.global(1), nil
 }
 
-// bestRun returns the position of the best feasible run, or −1.
+// bestRun returns the position of the feasible run with the least first objective, or −1.
 func (s *scene) bestRun() int {
 	best := -1
 	for j, run := range s.runs {
@@ -57,49 +54,53 @@ func (s *scene) bestRun() int {
 	return best
 }
 
-func (s *scene) spent(whole *scene, best int) bool {
-	return floats.Distance(s.low, s.high, math.Inf(1)) < 0.005
-}
-
-// near returns the scene of the runs nearest to one, with models of their own, in a box around it.
+// near returns the scene of the runs nearest to one, with models of their own, in
+// a box around it. The box shrinks as runs gather there and grows when the best
+// one moves on, as a trust region does, but it is a function of the runs alone.
 func (s *scene) near(centre int) (*scene, error) {
-	d, x := len(s.free), s.designs[centre]
-	widths := s.terms[0].surrogate.Ranges()
-	mean := 0.0
-	for _, r := range widths {
-		mean += math.Log(r) / float64(d)
-	}
-	for i, r := range widths {
-		widths[i] = min(max(r/math.Exp(mean), 1/2), 2)
-	}
+	d, x, widths := len(s.free), s.designs[centre], s.proportions()
 	distances := make([]float64, len(s.designs))
 	for j, design := range s.designs {
-		for i, v := range design {
-			distances[j] += (v - x[i]) * (v - x[i]) / (widths[i] * widths[i])
+		for k, v := range design {
+			distances[j] += (v - x[k]) * (v - x[k]) / (widths[k] * widths[k])
 		}
 	}
 	nearest := order(len(distances), func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
-	radius := 1 * math.Sqrt(distances[nearest[min(len(nearest)-1, int(2+0.5*float64(d)))]]/float64(d))
-	nearest = nearest[:min(len(nearest), int(10+4*float64(d)))]
+	radius := 0.7 * math.Sqrt(distances[nearest[min(len(nearest)-1, 2+d/2)]]/float64(d))
 	near := *s
 	near.low, near.high = slices.Clone(s.low), slices.Clone(s.high)
-	for i, width := range widths {
-		near.low[i], near.high[i] = max(s.low[i], x[i]-radius*width), min(s.high[i], x[i]+radius*width)
+	for k, width := range widths {
+		near.low[k], near.high[k] = max(s.low[k], x[k]-radius*width), min(s.high[k], x[k]+radius*width)
 	}
-	if len(nearest) == len(s.runs) {
+	count := 10 + 4*d
+	if count >= len(s.runs) {
 		return &near, nil
 	}
-	near.runs, near.designs, near.terms = pick(s.runs, nearest), pick(s.designs, nearest), nil
+	near.runs, near.designs, near.terms = pick(s.runs, nearest[:count]), pick(s.designs, nearest[:count]), nil
 	for i, e := range s.terms {
-		y := make([]float64, len(nearest))
+		y := make([]float64, count)
 		for j, run := range near.runs {
 			y[j] = e.surrogate.Warp.Forward(run.Outputs[i])
 		}
-		model, err := kriging.Fit(s.ctx, near.designs, y, kriging.Options{Warm: e.surrogate.Model})
+		model, err := kriging.Fit(s.ctx, near.designs, y, kriging.Options{
+			Warm: e.surrogate.Model, Scale: slices.Repeat([]float64{1}, d), Estimator: kriging.Restricted, RangePrior: study.AlikeRanges,
+		})
 		if err != nil {
 			return nil, err
 		}
 		near.terms = append(near.terms, near.newEstimate(i, &study.Surrogate{Model: model, Warp: e.surrogate.Warp}))
 	}
 	return &near, nil
+}
+
+// proportions returns the objective's ranges over their geometric mean, kept within a factor of 2.
+func (s *scene) proportions() []float64 {
+	ranges, mean := s.terms[0].surrogate.Ranges(), 0.0
+	for _, r := range ranges {
+		mean += math.Log(r) / float64(len(ranges))
+	}
+	for k, r := range ranges {
+		ranges[k] = min(max(r/math.Exp(mean), 0.5), 2)
+	}
+	return ranges
 }

@@ -69,7 +69,11 @@ type scene struct {
 	discrete  bool
 }
 
-func (s Search) newScene(ctx context.Context, view *study.State) *scene {
+func (s Search) newScene(ctx context.Context, state *study.State) *scene {
+	view := s.View(state)
+	if !s.Uncertain() {
+		view = view.ForOptima()
+	}
 	c := &scene{Search: s, ctx: ctx, state: view}
 	c.low, c.high = view.Space.ModelBounds()
 	for i, input := range view.Space.Inputs() {
@@ -183,11 +187,11 @@ func (s *scene) holds(run study.Run) bool {
 
 // given returns the scene after a run at x that gave what the models expect.
 func (s *scene) given(x []float64) (*scene, error) {
-	next, at := *s, [][]float64{x}
+	next := *s
 	next.terms = slices.Clone(s.terms)
 	for i := range next.terms {
 		e := &next.terms[i]
-		model, err := e.surrogate.Condition(at, e.surrogate.Mean(at), nil)
+		model, err := study.Believe(e.surrogate.Model, x)
 		if err != nil {
 			return nil, err
 		}
@@ -257,9 +261,9 @@ func (d direct) laws(designs [][]float64) (mean, sd []float64) {
 }
 
 func (d direct) slope(design, gradient []float64) float64 {
-	mean, _ := d.model.Gradient(design)
-	copy(gradient, mean)
-	return d.model.Mean([][]float64{design})[0]
+	mean, _, slope, _ := d.model.PredictGradient(design)
+	copy(gradient, slope)
+	return mean
 }
 
 // averaged is the scale of a noisy term's mean, which a warp parts from its median.

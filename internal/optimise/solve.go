@@ -8,13 +8,27 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/boxopt"
+	"example.com/sonde/study"
 )
 
 // A wall is a function of the design that is known without a run, and must not exceed 0.
 type wall func(design []float64) float64
 
-// riskOfFailing is the most chance of a failed run that a recommended design may have.
-const riskOfFailing = 0.3
+// risk returns the largest chance of failing that a run may have. An optimum
+// often lies at the edge of a failing region, so the more of the chosen runs have
+// failed, the nearer it is to the chance that no input avoids.
+func (s *scene) risk() float64 {
+	chosen, failed := 4.0, 0.0
+	for _, run := range s.state.Runs {
+		if run.Origin == study.Adaptive {
+			if chosen++; run.Status == study.Failed {
+				failed++
+			}
+		}
+	}
+	unavoidable := floats.Min(s.failures.Chances(s.designs))
+	return unavoidable + (1-unavoidable)*max(0.05, 0.5-2*failed/chosen)
+}
 
 // walls returns the constraints on the chosen inputs, each divided by its usual size.
 func (s *scene) walls() (walls []wall) {
@@ -41,12 +55,12 @@ func (s *scene) barriers() []wall {
 		return s.walls()
 	}
 	// The first runs' random inputs stand for their law.
-	draws := s.designs[:1]
+	draws, risk := s.designs[:1], s.risk()
 	if s.Uncertain() {
 		draws = s.designs[:min(len(s.designs), 12)]
 	}
 	return append(s.walls(), func(design []float64) float64 {
-		return floats.Sum(s.failures.Chances(s.placed(design, draws)))/float64(len(draws)) - riskOfFailing
+		return floats.Sum(s.failures.Chances(s.placed(design, draws)))/float64(len(draws)) - risk
 	})
 }
 

@@ -34,9 +34,26 @@ func (s *scene) newWorth(found [][]float64, reference []float64, daring float64)
 		w.best = s.terms[0].Forward(slices.MinFunc(found, slices.Compare)[0])
 	default:
 		w.region = front.NewRegion(found, reference)
-		w.expectation = w.region.Expectation()
+		w.expectation = w.region.Expectation(s.floors(found))
 	}
 	return w
+}
+
+// floors returns each objective's least value if several runs share it, as when
+// a loss reaches 0, and else −∞. A model would expect to gain by going below it.
+func (s *scene) floors(found [][]float64) []float64 {
+	floors, _ := extent(found)
+	for i := range floors {
+		values := make([]float64, len(s.runs))
+		for j, run := range s.runs {
+			values[j] = run.Outputs[i]
+		}
+		slices.Sort(values)
+		if floors[i] = min(floors[i], values[0]); s.Uncertain() || values[1]-values[0] > 1e-12*(values[len(values)-1]-values[0]) {
+			floors[i] = math.Inf(-1)
+		}
+	}
+	return floors
 }
 
 // of returns the worth of a design at which the terms have the given laws.
@@ -125,7 +142,7 @@ func (s *scene) reference(points [][]float64) []float64 {
 	return reference
 }
 
-// fairTrades returns the points of a front that give up at most fifty times what
+// fairTrades returns the points of a front that give up at most twenty times what
 // they gain. The others would stretch it far for nothing.
 func fairTrades(points [][]float64, low, high []float64) []int {
 	tilted := rows(len(points), len(low))
@@ -138,7 +155,7 @@ func fairTrades(points [][]float64, low, high []float64) []int {
 			sum += tilted[j][i]
 		}
 		for i := range point {
-			tilted[j][i] += 0.02 * sum
+			tilted[j][i] += 0.05 * sum
 		}
 	}
 	return front.Best(tilted)

@@ -81,7 +81,7 @@ func clauses(text string) (comparisons []comparison, all bool) {
 			return nil, false
 		}
 		sides, marks := split(bare(piece), "<", "<=", ">", ">=")
-		if marks == nil || len(marks) > 1 && !all {
+		if marks == nil || len(marks) > 1 && !all || slices.Contains(sides, "") {
 			return nil, false
 		}
 		for i, mark := range marks {
