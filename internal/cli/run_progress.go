@@ -123,11 +123,12 @@ func (p *runProgress) Progress(ctx context.Context, s *study.Study) {
 		p.nextLine = now.Add(min(max(time.Second, now.Sub(p.started)/20), time.Minute))
 		return
 	}
-	cells := min(30, max(5, width-len(line)-4))
+	cells := min(30, max(5, width-len(line)-6))
 	full := cells * finished / max(1, finished+left)
 	line = fmt.Sprintf("[%-*s] %-*s", cells, strings.Repeat("=", full), max(0, p.drawn-cells-3), line)
 	shown := []rune(line)
-	shown = shown[:min(len(shown), width-1)]
+	// The echo of Ctrl-C needs room too, or the line wraps and cannot be cleared.
+	shown = shown[:min(len(shown), max(1, width-3))]
 	fmt.Fprint(p.out, "\r", string(shown))
 	p.drawn, p.nextLine = len(shown), now.Add(100*time.Millisecond)
 }

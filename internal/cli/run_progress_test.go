@@ -38,7 +38,7 @@ func TestRunProgress(t *testing.T) {
 	if got := progressAfter(t, 0); got != "0/100 runs\n"+line+"\n" {
 		t.Errorf("piped: %q", got)
 	}
-	if got := progressAfter(t, 71); !strings.HasSuffix(got, "\r[=====     ] "+line) || strings.Contains(got, "\n") {
+	if got := progressAfter(t, 73); !strings.HasSuffix(got, "\r[=====     ] "+line) || strings.Contains(got, "\n") {
 		t.Errorf("on a terminal: %q", got)
 	}
 	for drawn := range strings.SplitSeq(progressAfter(t, 20), "\r") {

@@ -83,7 +83,7 @@ type Rounding func(value float64) (float64, error)
 
 // Rounding returns that of one variable, or nil if it is always written in full.
 func (d *Deck) Rounding(variable int) Rounding {
-	fields := slices.DeleteFunc(d.fields(), func(f field) bool { return f.index != variable || f.format == "" })
+	fields := slices.DeleteFunc(d.fields(variable), func(f field) bool { return f.format == "" })
 	if len(fields) == 0 {
 		return nil
 	}
@@ -101,17 +101,16 @@ func (d *Deck) Rounding(variable int) Rounding {
 }
 
 // Uses reports whether any placeholder names the variable.
-func (d *Deck) Uses(variable int) bool {
-	return slices.ContainsFunc(d.fields(), func(f field) bool { return f.index == variable })
-}
+func (d *Deck) Uses(variable int) bool { return len(d.fields(variable)) > 0 }
 
-func (d *Deck) fields() []field {
+// fields returns the ways in which a variable is written.
+func (d *Deck) fields(variable int) []field {
 	var fields []field
 	for _, file := range d.Templates {
-		fields = append(fields, file.Template.fields...)
+		fields = append(fields, file.Template.ways[variable]...)
 	}
 	for _, command := range d.Commands {
-		fields = append(fields, command.template.fields...)
+		fields = append(fields, command.template.ways[variable]...)
 	}
 	return fields
 }

@@ -83,16 +83,34 @@ func widen(tree, other *syntax.Regexp) {
 	}
 }
 
+// search returns a part of the text that has the matches which count, and those in it that have a number.
+func (r *regexFinder) search(text []byte, reduce Reduction) ([]byte, [][]int) {
+	all := func(text []byte) [][]int {
+		return slices.DeleteFunc(r.regex.FindAllSubmatchIndex(text, -1), func(match []int) bool { return match[2] < 0 })
+	}
+	if reduce == First {
+		if match := r.regex.FindSubmatchIndex(text); match != nil && match[2] >= 0 {
+			return text, [][]int{match}
+		}
+	}
+	// A long log is searched from its end. A match near the cut may owe itself to the cut, and is not trusted.
+	for size := 64 << 10; reduce == Last && size < len(text)/2; size *= 8 {
+		end := text[len(text)-size:]
+		if matches := all(end); len(matches) > 0 && matches[len(matches)-1][0] > size/2 {
+			return end, matches
+		}
+	}
+	return text, all(text)
+}
+
 func (r *regexFinder) find(folder *Folder, file string, t *tally) error {
 	text, err := folder.text(file)
 	if err != nil {
 		return err
 	}
-	for _, match := range r.regex.FindAllSubmatchIndex(text, -1) {
+	text, matches := r.search(text, t.reduce)
+	for _, match := range matches {
 		from, to := match[2], match[3]
-		if from < 0 {
-			continue
-		}
 		number := string(text[from:to])
 		// A fixed-width field may touch the next, so what a counted group takes is taken on trust.
 		after := text[to:min(to+4, len(text))]

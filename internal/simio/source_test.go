@@ -33,6 +33,7 @@ func TestRead(t *testing.T) {
 		series     = "time,stress\n0,50\n101,7\n102,9\n103,8\n"
 		document   = `{"a": {"b.c": [1, "2.5"]}, "steps": [{"s": 4}, {"s": 6}], "bad": NaN}`
 	)
+	long := strings.Repeat("x1234567890123456789\n", 7000)
 	anything, digits := must(Regex(`r = (\S+)`)), must(Regex(`r = ([\d.]+)`))
 	for _, c := range []struct {
 		text    string
@@ -57,6 +58,9 @@ func TestRead(t *testing.T) {
 		{text: iterations, finder: anything, reduce: Mean, want: 4.5},
 		{text: iterations, finder: must(Regex(`^r = (\d)$`)), want: 9},
 		{text: "r = NaN\nr = 2\n", finder: anything, want: 2},
+		{text: "r = 1\n" + long + "r = 2\n", finder: anything, want: 2},
+		{text: "r = 1\nr = 2\n" + long, finder: anything, want: 2},
+		{text: "5\n" + long, finder: must(Regex(`^(\d+)`)), want: 5},
 		{text: "r = NaN\nr = 2\n", finder: anything, reduce: Max, problem: "not a finite number"},
 		{text: "r = 12\nr = NaN\n", finder: digits, problem: "not a finite number"},
 		{text: "r = 12\nr = ********\n", finder: digits, problem: "not a finite number"},
@@ -86,7 +90,7 @@ func TestRead(t *testing.T) {
 		source := Source{File: "out", Finder: c.finder, Reduce: cmp.Or(c.reduce, Last), Layout: table.Options{Decimal: c.decimal}}
 		got, err := source.Read(folderWith(t, c.text))
 		if c.problem == "" && (err != nil || got != c.want) || c.problem != "" && (err == nil || !strings.Contains(err.Error(), c.problem)) {
-			t.Errorf("%q by %T: got %v, %v; want %v, %q", c.text, c.finder, got, err, c.want, c.problem)
+			t.Errorf("%.80q by %T: got %v, %v; want %v, %q", c.text, c.finder, got, err, c.want, c.problem)
 		}
 	}
 }

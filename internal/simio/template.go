@@ -34,6 +34,8 @@ type Template struct {
 	// literals has one more element than fields, and the two alternate.
 	literals []string
 	fields   []field
+	// ways holds, for each variable's index, one field of each format that it has.
+	ways map[int][]field
 }
 
 // field is one placeholder.
@@ -67,16 +69,22 @@ var (
 
 // ParseTemplate finds the placeholders of text. Its error is a *LineError.
 func ParseTemplate(text string, variables []Variable) (*Template, error) {
-	t, literal, end := &Template{}, "", 0
+	t, literal, end := &Template{ways: map[int][]field{}}, "", 0
+	known := map[string]field{}
 	for _, match := range placeholderPattern().FindAllStringSubmatchIndex(text, -1) {
 		literal, end = literal+text[end:match[0]], match[1]
 		if match[2] < 0 {
 			literal += "{{"
 			continue
 		}
-		f, err := parseField(text[match[2]:match[3]], variables)
-		if err != nil {
-			return nil, &LineError{1 + strings.Count(text[:end], "\n"), fmt.Errorf("%s: %w", text[match[0]:end], err)}
+		inner := text[match[2]:match[3]]
+		f, ok := known[inner]
+		if !ok {
+			var err error
+			if f, err = parseField(inner, variables); err != nil {
+				return nil, &LineError{1 + strings.Count(text[:end], "\n"), fmt.Errorf("%s: %w", text[match[0]:end], err)}
+			}
+			known[inner], t.ways[f.index] = f, append(t.ways[f.index], f)
 		}
 		t.literals, t.fields, literal = append(t.literals, literal), append(t.fields, f), ""
 	}
