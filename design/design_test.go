@@ -187,3 +187,13 @@ func TestSequencesContinue(t *testing.T) {
 		}
 	}
 }
+
+func TestFillSobolEqualsSobol(t *testing.T) {
+	flat := make([]float64, 700*100)
+	if err := FillSobol(flat, 100, 7); err != nil || !slices.Equal(flat, slices.Concat(must(Sobol(t.Context(), Request{N: 700, Dim: 100, Seed: 7}))...)) {
+		t.Errorf("the points differ, or %v", err)
+	}
+	if FillSobol(flat, 3, 7) == nil || FillSobol(flat, 0, 7) == nil {
+		t.Error("a dimension that does not fit was accepted")
+	}
+}

@@ -23,6 +23,20 @@ func Sobol(ctx context.Context, request Request) ([][]float64, error) {
 	return sample(ctx, request, func(j *job) ([][]float64, error) { return j.resume(j.sobol("sobol", 0)) })
 }
 
+// FillSobol writes to dst, row after row, the points in the unit cube that Sobol
+// gives for a dimension and a seed. It spares millions of points their slices.
+func FillSobol(dst []float64, dim int, seed uint64) error {
+	sequence, err := qmc.NewSobol(dim, (&job{seed: seed}).random("sobol", 0))
+	if err != nil {
+		return err
+	}
+	if len(dst)%dim != 0 {
+		return fmt.Errorf("%d values are no whole number of points in %d dimensions", len(dst), dim)
+	}
+	parallel.Chunks(len(dst)/dim, 1<<16/dim, func(lo, hi int) { sequence.Fill(dst[lo*dim:hi*dim], lo) })
+	return nil
+}
+
 // UnscrambledSobol is Sobol on Joe and Kuo's sequence as it is published, from
 // the origin on. It has no use for a seed.
 func UnscrambledSobol(ctx context.Context, request Request) ([][]float64, error) {

@@ -75,25 +75,33 @@ func dOptimal() {
 	}
 }
 
+func medianSeconds(work func()) float64 {
+	seconds := make([]float64, 7)
+	for i := range seconds {
+		runtime.GC()
+		seconds[i] = measure(work).wall
+	}
+	slices.Sort(seconds)
+	return seconds[3]
+}
+
 func sobol() {
 	type result struct {
 		Seconds float64
 		Digest  string
 	}
-	for _, size := range [][2]int{{1 << 10, 8}, {1 << 20, 10}, {1 << 16, 100}, {1 << 12, 1000}} {
+	for _, size := range [][2]int{{1 << 10, 8}, {1 << 16, 10}, {1 << 20, 10}, {1 << 16, 100}, {1 << 12, 1000}} {
 		request := design.Request{N: size[0], Dim: size[1]}
 		scipy := must(peer.Run[result]("py", "sobol.py", request.N, request.Dim))[0]
-		var seconds []float64
-		for range 7 {
-			runtime.GC()
-			_, c := run(design.Sobol, request)
-			seconds = append(seconds, c.wall)
-		}
-		slices.Sort(seconds)
+		rows := medianSeconds(func() { run(design.Sobol, request) })
+		flat := medianSeconds(func() { must(0, design.FillSobol(make([]float64, request.N*request.Dim), request.Dim, *seed)) })
+		buffer := make([]float64, request.N*request.Dim)
+		reused := medianSeconds(func() { must(0, design.FillSobol(buffer, request.Dim, *seed)) })
 		points, _ := run(design.UnscrambledSobol, request)
 		digest := sha256.New()
 		must(0, binary.Write(digest, binary.LittleEndian, slices.Concat(points...)))
-		fmt.Printf("%d × %d: %.3g ms, SciPy %.3g ms, ratio %.1f; equal when unscrambled: %v\n",
-			size[0], size[1], 1e3*seconds[3], 1e3*scipy.Seconds, scipy.Seconds/seconds[3], fmt.Sprintf("%x", digest.Sum(nil)) == scipy.Digest)
+		fmt.Printf("%d × %d: SciPy %.3g ms; ratios: rows %.1f, flat %.1f, flat and reused %.1f; equal when unscrambled: %v\n",
+			size[0], size[1], 1e3*scipy.Seconds, scipy.Seconds/rows, scipy.Seconds/flat, scipy.Seconds/reused,
+			fmt.Sprintf("%x", digest.Sum(nil)) == scipy.Digest)
 	}
 }
