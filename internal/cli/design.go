@@ -177,18 +177,18 @@ func (d *madeDesign) writeCSV(cmd *cobra.Command) error {
 	}
 	w, bar := table.NewWriter(cmd.OutOrStdout(), names), newProgress(cmd, "writing")
 	defer bar.Clear()
-	for i, row := range d.rows {
-		for k, value := range row {
-			writeValue(w, d.inputs.variables[k].Labels, value)
-		}
-		if d.weights != nil {
-			w.Number(d.weights[i])
-		}
-		if err := cmp.Or(w.EndRow(), cmd.Context().Err()); err != nil {
+	for first, batch := 0, max(1024, 1<<17/len(names)); first < len(d.rows); first += batch {
+		bar.Show(float64(first) / float64(len(d.rows)))
+		err := w.Rows(min(batch, len(d.rows)-first), func(w *table.Writer, i int) {
+			for k, value := range d.rows[first+i] {
+				writeValue(w, d.inputs.variables[k].Labels, value)
+			}
+			if d.weights != nil {
+				w.Number(d.weights[first+i])
+			}
+		})
+		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 			return err
-		}
-		if i%256 == 0 {
-			bar.Show(float64(i) / float64(len(d.rows)))
 		}
 	}
 	err := w.Flush()

@@ -125,17 +125,7 @@ func (s *Sobol) Fill(dst []float64, start int) {
 
 // points fills n rows of a sequence on all cores.
 func points(fill func(dst []float64, start int), dim, start, n int) [][]float64 {
-	var values []float64
-	var rows [][]float64
-	// Clearing large blocks of memory takes as long as filling them, so two cores share it.
-	parallel.Chunks(2, 1+valuesPerChunk/max(n*dim, 1), func(lo, hi int) {
-		if lo == 0 {
-			values = make([]float64, n*dim)
-		}
-		if hi == 2 {
-			rows = make([][]float64, n)
-		}
-	})
+	values, rows := make([]float64, n*dim), make([][]float64, n)
 	parallel.Chunks(n, valuesPerChunk/dim, func(lo, hi int) {
 		fill(values[lo*dim:hi*dim], start+lo)
 		for i := lo; i < hi; i++ {
