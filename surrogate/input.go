@@ -64,10 +64,12 @@ func (in *Input) appendCoordinates(dst []float64, value float64) []float64 {
 // logarithm gives way to a straight line, so that every value has a prediction.
 func (in *Input) coordinate(value float64) float64 {
 	if in.Logarithmic {
-		return math.Asinh(100 * value / in.Low)
+		return math.Asinh(value / in.knee())
 	}
 	return value
 }
+
+func (in *Input) knee() float64 { return in.Low / 100 }
 
 // survey fills in what the runs' values tell of the input. It sorts them.
 func (in *Input) survey(values []float64, mayBeLogarithmic bool) {

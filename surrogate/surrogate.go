@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -165,4 +166,19 @@ func (m *Model) Predict(output int, points [][]float64) (mean, variance []float6
 // Mean returns the predicted output at each point, much faster than Predict.
 func (m *Model) Mean(output int, points [][]float64) []float64 {
 	return m.Outputs[output].Kriging.Mean(m.Coordinates(points))
+}
+
+// Gradient returns the derivative of an output's mean in each input. That in a listed input is 0.
+func (m *Model) Gradient(output int, point []float64) []float64 {
+	byCoordinate, _ := m.Outputs[output].Kriging.Gradient(m.Coordinates([][]float64{point})[0])
+	gradient, at := make([]float64, len(point)), 0
+	for k, in := range m.Inputs {
+		if in.Logarithmic {
+			gradient[k] = byCoordinate[at] / math.Hypot(point[k], in.knee())
+		} else if in.Labels == nil {
+			gradient[k] = byCoordinate[at]
+		}
+		at += in.width()
+	}
+	return gradient
 }
