@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,6 +18,14 @@ type band struct {
 	edge        float64
 	// mass is the band's part of the tail.
 	mass float64
+}
+
+func (b band) atoms() []atom {
+	atoms := make([]atom, len(b.gap))
+	for i, gap := range b.gap {
+		atoms[i] = atom{b.edge + gap, b.weight[i]}
+	}
+	return atoms
 }
 
 // band picks at most size points, for model errors of deviation sd.
@@ -50,10 +59,26 @@ func (v *view) band(p *pool, sd []float64, size int, offset float64) band {
 		}
 	}
 	floats.Add(normalized(doubt), normalized(density))
-	picks := resample(doubt, size, offset)
+	// In the order of their gaps, the points are resampled evenly across the edge.
+	type place struct {
+		depth float64
+		index int
+	}
+	order := make([]place, 0, n)
+	for j, importance := range doubt {
+		if importance > 0 {
+			order = append(order, place{(p.mean[j] - p.edge) * shrink[j] / sd[j], j})
+		}
+	}
+	slices.SortFunc(order, func(a, b place) int { return cmp.Compare(a.depth, b.depth) })
+	importance := density[:len(order)]
+	for i, a := range order {
+		importance[i] = doubt[a.index]
+	}
+	picks := resample(importance, size, offset)
 	b := band{edge: p.edge}
 	for _, pick := range picks {
-		j := pick.index
+		j := order[pick.index].index
 		b.x, b.index = append(b.x, p.x[j]), append(b.index, j)
 		b.gap = append(b.gap, (p.mean[j]-p.edge)*shrink[j])
 		b.weight = append(b.weight, p.weight[j]*shrink[j]*pick.factor)

@@ -35,6 +35,8 @@ type criterion struct {
 	value, slope []float64
 	// influence is the first-order change of the measure with the output at each point.
 	influence []float64
+	// few, if set, gives the Score on a smaller band, for a rule that costs the square of its size.
+	few *criterion
 }
 
 // criterion returns nil if the model has no doubt that bears on the question.
@@ -43,16 +45,15 @@ func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) 
 	if err != nil {
 		return nil, err
 	}
-	size := 384
-	if rule == ByProbability {
-		// Its closed form costs the square of the size.
-		size = 64
-	}
-	b := v.band(p, p.sd, size, random.Float64())
+	b := v.band(p, p.sd, 384, random.Float64())
 	if len(b.x) == 0 {
 		return nil, nil
 	}
-	return v.criterionOn(b, rule), nil
+	c := v.criterionOn(b, rule)
+	if rule == ByProbability {
+		c.few = v.criterionOn(v.band(p, p.sd, 32, random.Float64()), rule)
+	}
+	return c, nil
 }
 
 func (v *view) criterionOn(b band, rule Rule) *criterion {
@@ -86,6 +87,10 @@ func (c *criterion) Given(x []float64) (study.Criterion, error) {
 	}
 	next := *c
 	next.model, next.posterior = model, model.At(c.x)
+	if c.few != nil {
+		next.few = new(*c.few)
+		next.few.model, next.few.posterior = model, model.At(c.few.x)
+	}
 	return &next, nil
 }
 
@@ -119,6 +124,9 @@ func (c *criterion) Screen(points [][]float64) []float64 {
 
 // Score is exact for the band's points.
 func (c *criterion) Score(points [][]float64) []float64 {
+	if c.few != nil && len(c.few.x) > 0 {
+		return c.few.Score(points)
+	}
 	return c.each(points, 4, func(moves []float64, t *tracer) float64 {
 		if c.measure == Probability {
 			return math.Log(c.probabilityVariance(moves))

@@ -9,16 +9,52 @@ import (
 
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
+	"example.com/sonde/study"
 )
+
+// An opinion is what one rival says of the points of a pool.
+type opinion struct {
+	study.Rival
+	noise *noise
+	// offset is its signed value less the pool's, and sd the deviation of its mean.
+	offset, sd []float64
+	// squares are the mean squares of the errors that it expects in the pool's values.
+	squares []float64
+}
+
+// opinion takes the normal score of each point's noise.
+func (v *view) opinion(rival study.Rival, p *pool, scores []float64, random *rand.Rand) opinion {
+	o := opinion{Rival: rival, noise: v.noise}
+	if rival.Model != v.surrogate.Model {
+		o.noise = fitNoise(rival.Model)
+	}
+	mean, variance := rival.Model.Predict(p.x)
+	offsets := func(theta []float64) []float64 {
+		values := slices.Clone(mean)
+		o.noise.add(values, theta, p.x, mean, func(j int) float64 { return scores[j] })
+		floats.Scale(v.Sign, values)
+		floats.Sub(values, p.mean)
+		return values
+	}
+	o.offset, o.sd, o.squares = offsets(o.noise.likeliest()), make([]float64, len(mean)), variance
+	for j, square := range variance {
+		o.sd[j] = math.Sqrt(square)
+	}
+	drawn := [][]float64{o.offset}
+	for o.noise != nil && len(drawn) < 2+int(6*rival.Weight) {
+		drawn = append(drawn, offsets(o.noise.draw(random)))
+	}
+	for _, offset := range drawn {
+		for j, e := range offset {
+			o.squares[j] += e * e / float64(len(drawn))
+		}
+	}
+	return o
+}
 
 // modelErrors draws the true measure less that of the kriging mean, by
 // conditional simulation of each of the surrogate's rivals on a band.
 func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) []float64 {
-	rivals := v.surrogate.Rivals
-	noises := []*noise{v.noise}
-	for _, rival := range rivals[1:] {
-		noises = append(noises, fitNoise(rival.Model))
-	}
 	// A rival may have noise where the pool has no score for it.
 	scores := make([]float64, len(p.z))
 	for j, z := range p.z {
@@ -26,53 +62,46 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 			scores[j] = random.NormFloat64()
 		}
 	}
-	b := v.band(p, v.disagreement(p, noises, scores, random), size, random.Float64())
+	var opinions []opinion
+	spread := make([]float64, len(p.x))
+	for _, rival := range v.surrogate.Rivals {
+		o := v.opinion(rival, p, scores, random)
+		floats.AddScaled(spread, o.Weight, o.squares)
+		opinions = append(opinions, o)
+	}
+	for j := range spread {
+		spread[j] = math.Sqrt(spread[j])
+	}
+	b, large := v.band(p, spread, size, random.Float64()), v.band(p, spread, 8*size, random.Float64())
 	if len(b.x) == 0 {
 		return make([]float64, paths)
 	}
-	measure := func(atoms []atom, path []float64) float64 {
-		for i, j := range b.index {
-			atoms[i] = atom{b.edge + b.gap[i], b.weight[i]}
-			if path != nil {
-				atoms[i].value += v.Sign*path[i] - p.mean[j]
+	seed, drawn := random.Uint64(), make([][]float64, len(opinions))
+	parallel.For(len(opinions), func(r int) {
+		o, random, atoms := opinions[r], rng.New(seed, "paths", r), make([]atom, len(b.x))
+		// The larger band takes out most of the error of having so few points.
+		base := v.drift(b, o, g) - v.drift(large, o, g) + v.measure(large.atoms(), large.mass, g)
+		posterior := o.Model.At(b.x)
+		for _, path := range posterior.Simulate(random, int(math.Ceil(o.Weight*float64(paths)))) {
+			o.noise.add(path, o.noise.draw(random), b.x, posterior.Mean(), func(i int) float64 { return scores[b.index[i]] })
+			for i, j := range b.index {
+				atoms[i] = atom{b.edge + b.gap[i] + v.Sign*path[i] - p.mean[j], b.weight[i]}
 			}
-		}
-		return v.measure(atoms, b.mass, g)
-	}
-	base, seed := measure(make([]atom, len(b.x)), nil), random.Uint64()
-	drawn := make([][]float64, len(rivals))
-	parallel.For(len(rivals), func(r int) {
-		posterior, random, atoms := rivals[r].Model.At(b.x), rng.New(seed, "paths", r), make([]atom, len(b.x))
-		for _, path := range posterior.Simulate(random, int(math.Ceil(rivals[r].Weight*float64(paths)))) {
-			noises[r].add(path, noises[r].draw(random), b.x, posterior.Mean(), func(i int) float64 { return scores[b.index[i]] })
-			drawn[r] = append(drawn[r], measure(atoms, path)-base)
+			drawn[r] = append(drawn[r], v.measure(atoms, b.mass, g)-base)
 		}
 	})
 	return slices.Concat(drawn...)
 }
 
-// disagreement is the root mean square, over the rivals and their uncertainty,
-// of the error in each of the pool's values.
-func (v *view) disagreement(p *pool, noises []*noise, scores []float64, random *rand.Rand) []float64 {
-	spread := make([]float64, len(p.x))
-	for r, rival := range v.surrogate.Rivals {
-		mean, variance := rival.Model.Predict(p.x)
-		floats.AddScaled(spread, rival.Weight, variance)
-		draws := 1
-		if noises[r] != nil {
-			draws = 1 + int(7*rival.Weight)
-		}
-		for range draws {
-			values := slices.Clone(mean)
-			noises[r].add(values, noises[r].draw(random), p.x, mean, func(j int) float64 { return scores[j] })
-			for j, value := range values {
-				bias := v.Sign*value - p.mean[j]
-				spread[j] += rival.Weight * bias * bias / float64(draws)
-			}
+// drift is the measure of a band whose points each take all the values that a
+// rival allows them. It is near the mean over simulations, and needs no covariances.
+func (v *view) drift(b band, o opinion, g gain) float64 {
+	nodes, weights := hermiteRule()
+	atoms := make([]atom, 0, len(nodes)*len(b.index))
+	for k, z := range nodes {
+		for i, j := range b.index {
+			atoms = append(atoms, atom{b.edge + b.gap[i] + o.offset[j] + z*o.sd[j], b.weight[i] * weights[k]})
 		}
 	}
-	for j := range spread {
-		spread[j] = math.Sqrt(spread[j])
-	}
-	return spread
+	return v.measure(atoms, b.mass, g)
 }
