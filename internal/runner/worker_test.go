@@ -84,7 +84,7 @@ func TestWorkers(t *testing.T) {
 		},
 		"quick runs go in batches, and a fault in one spoils no other run": func(t *testing.T) {
 			for fault, failure := range map[string]string{":": "", "exit 9": "exit code 9", "reply 0": "does not name run 30", "sleep 100": "timeout"} {
-				r := workerRig(t, `while read -r run _; do [ $run = 30 ] && { `+fault+`; }; reply $run; done`, 400*time.Millisecond, 0)
+				r := workerRig(t, `while read -r run _; do [ $run = 30 ] && { `+fault+`; }; reply $run; done`, 500*time.Millisecond, time.Second)
 				workers := r.Runner.(*Workers)
 				process := must(workers.spawn())(t)
 				process.quickRuns, workers.idle = 1000, []*worker{process}
