@@ -142,7 +142,7 @@ func judge(ctx context.Context, state *study.State, x [][]float64, y []float64) 
 	case len(y) < FewestTrusted(state) && float64(len(y)) < state.Space.Count():
 		q.Doubt = fmt.Sprintf("with %d inputs it takes %d runs to rule out a fit by chance", state.Space.Dim(), FewestTrusted(state))
 	case max(1-q.Integrated.Q2(), 1-q.LeaveOneOut.Q2()) < 1e-8:
-	case ratio > 2 && flattery > 2:
+	case flattery > 4 && ratio > 1, flattery > 2 && ratio > 2:
 		q.Doubt = "runs that the model's parameters have not seen are predicted far worse, so the error is likely larger"
 	case ratio > 2:
 		q.Doubt = "the runs do not cover the input law evenly, so the error is likely larger"
