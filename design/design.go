@@ -48,6 +48,8 @@ type Request struct {
 	// mean and a Matérn 5/2 kernel, in the unit cube. For n points in all it
 	// defaults to the smaller of √Dim/3 and 3/n^(1/Dim).
 	Range float64
+	// Aperiodic keeps MaximinLHS from lattices, on which a periodic response can pass for another.
+	Aperiodic bool
 	// Progress, if set, is told what fraction of a search is done, by one goroutine at a time.
 	Progress func(done float64)
 }
@@ -64,6 +66,7 @@ type job struct {
 	effort float64
 	// rangeWanted is Request.Range.
 	rangeWanted float64
+	aperiodic   bool
 
 	progress func(done float64)
 	mutex    sync.Mutex
@@ -89,7 +92,7 @@ func newJob(ctx context.Context, request Request, limit int) (*job, error) {
 	}
 	j := &job{
 		region: region, ctx: ctx, n: request.N, seed: request.Seed,
-		effort: cmp.Or(request.Effort, 1), rangeWanted: request.Range, progress: request.Progress,
+		effort: cmp.Or(request.Effort, 1), rangeWanted: request.Range, aperiodic: request.Aperiodic, progress: request.Progress,
 	}
 	return j, j.findRoom()
 }

@@ -87,7 +87,7 @@ func (j *job) maximinLHS() ([][]float64, error) {
 
 // suitsPeriodic reports whether a periodic design is possible, and has a chance of being the best.
 func (j *job) suitsPeriodic() bool {
-	return j.plain() && len(j.existing) == 0 && j.dim <= 7 && j.n >= 4*j.dim
+	return !j.aperiodic && j.plain() && len(j.existing) == 0 && j.dim <= 7 && j.n >= 4*j.dim
 }
 
 func (j *job) largeMaximinLHS() ([][]float64, error) {

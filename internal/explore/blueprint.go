@@ -32,7 +32,10 @@ func NewBlueprint(ctx context.Context, state *study.State) (*Blueprint, error) {
 	type key struct{}
 	b := study.Memo[Blueprint](state, key{})
 	if b.inputs == nil {
-		unit, err := design.MaximinLHS(ctx, design.Request{N: state.Planned, Dim: state.Space.Dim(), Seed: state.Seed, Effort: 0.1})
+		// On a lattice a wave in one input can look like a slow response to the others,
+		// and fool leave-one-out too. In a plane a lattice is dense, and far the most even.
+		d := state.Space.Dim()
+		unit, err := design.MaximinLHS(ctx, design.Request{N: state.Planned, Dim: d, Seed: state.Seed, Effort: 0.1, Aperiodic: d > 2})
 		if err != nil {
 			return nil, err
 		}
