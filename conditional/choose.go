@@ -91,8 +91,9 @@ func (g *gain) add(difference float64) {
 func (g gain) exceeds(errors float64) bool { return g.sum > errors*math.Sqrt(g.squares) }
 
 const (
-	// triedKrigingRuns is the most runs for which kriging is tried unasked.
-	triedKrigingRuns = 1000
+	// Kriging is tried unasked on up to so many runs and inputs. Its ranges start from a
+	// fit to all the runs, which would flatter its held-out loss if they were many.
+	triedKrigingRuns, triedKrigingInputs = 1000, 20
 	// recursionTrials is the number of runs on which the recursion is judged, since each takes a pass over all.
 	recursionTrials = 96
 )
@@ -111,7 +112,7 @@ func (w *workshop) contenders() []contender {
 		all = []contender{{w.options.Method, false, 0, 1}}
 	case floats.Min(w.y) == floats.Max(w.y):
 		all = all[1:2]
-	case len(w.y) <= triedKrigingRuns && len(w.frame) <= kriging.MaxInputs:
+	case len(w.y) <= triedKrigingRuns && len(w.frame) <= triedKrigingInputs:
 		all = slices.Insert(all, 1, contender{Kriging, false, 0, 40})
 	}
 	// A positive output with a long upper side often has effects that multiply. The loss
@@ -121,23 +122,45 @@ func (w *workshop) contenders() []contender {
 		first.log, all[0].lead = true, 1
 		all = slices.Insert(all, 0, first)
 	}
-	total := 0.0
-	for _, c := range all {
-		total += c.work
-	}
-	for i := range all {
-		all[i].work /= total
-	}
 	return all
+}
+
+// settleLog chooses on a part of many runs between two contenders that differ in the logarithm alone, and drops the other.
+func (w *workshop) settleLog(ctx context.Context, all []contender) ([]contender, error) {
+	if !all[0].log || len(w.y) <= 4*searchRuns {
+		return all, nil
+	}
+	// Just over twice searchRuns are fitted in two folds, each in one stage.
+	part, size := *w, 2*searchRuns+1
+	part.runs, part.points, part.meter = runs{sliceColumns(w.columns, 0, size), w.y[:size]}, w.points.Slice(0, size), nil
+	var m Model
+	err := part.compare(ctx, all[:2], &m)
+	all[1].log = m.choice.Log
+	return all[1:], err
 }
 
 // choose fits each method, and gives the model the one with the least loss on held-out runs.
 func (w *workshop) choose(ctx context.Context, m *Model) error {
+	all, err := w.settleLog(ctx, w.contenders())
+	if err != nil {
+		return err
+	}
+	return w.compare(ctx, all, m)
+}
+
+func (w *workshop) compare(ctx context.Context, all []contender, m *Model) error {
+	total := 0.0
+	for _, c := range all {
+		total += c.work
+	}
 	var least []float64
-	for _, c := range w.contenders() {
+	for _, c := range all {
+		c.work /= total
 		c.log = c.log || c.method == Kriging && m.choice.Method == LocationScale && m.choice.Log
 		e, err := w.build(ctx, c)
-		if err != nil {
+		if err != nil && least != nil && ctx.Err() == nil {
+			continue // one method that cannot fit these runs need not stop the others
+		} else if err != nil {
 			return err
 		}
 		count := len(w.y)

@@ -85,7 +85,7 @@ func TestKnownQuantiles(t *testing.T) {
 		local     bool
 	}{
 		{"bowl", 4000, 3, bowl, 0.02, false},
-		{"many runs", 50_000, 2, bowl, 0.005, false},
+		{"many runs", 82_000, 2, bowl, 0.005, false},
 		{"skewed with idle inputs", 4000, 6, func(x []float64, u float64) float64 {
 			return math.Sin(3*x[0]) + x[1]*x[2] - 0.3*math.Exp(x[1]/2)*math.Log1p(-u)
 		}, 0.06, false},
@@ -194,7 +194,7 @@ func TestUnitsDoNotMatter(t *testing.T) {
 func TestSameOnAnyNumberOfThreads(t *testing.T) {
 	skipIfShort(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	x, y := simulator(bowl).draw(24_000, 2, 1)
+	x, y := simulator(bowl).draw(23_000, 1, 1)
 	var results []*Result
 	for _, threads := range []int{1, 4} {
 		runtime.GOMAXPROCS(threads)

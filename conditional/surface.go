@@ -227,24 +227,30 @@ const searchRuns = 20_000
 
 // learnSeries fits the location and the scale in turn. With many runs it does most of that on a part of them.
 func learnSeries(ctx context.Context, basis *series.Basis, points *series.Points, y []float64, tick func(share float64)) *fit {
-	size, spent := min(len(y), searchRuns), 0
-	f := &fit{series: basis.NewModel(0), logScale: basis.NewModel(0)}
-	l := f.on(points.Slice(0, size), y[:size])
-	l.fitScale(ctx, l.fitLocation(ctx, series.Huber, 8, 8), 3, 3)
-	l.fitScale(ctx, l.fitLocation(ctx, series.Adaptive, 4, 4), 2, 2)
-	for {
-		rounds := 4 - 2*min(1, size/(8*searchRuns))
-		residuals := l.fitLocation(ctx, series.Adaptive, rounds, rounds-1)
-		l.fitScale(ctx, residuals, rounds, rounds-1)
-		tick(float64(size-spent) / float64(len(y)))
-		if size == len(y) || ctx.Err() != nil {
-			return l.standardise(residuals)
-		}
-		if spent, size = size, 4*size; 2*size > len(y) {
-			size = len(y)
-		}
-		l = f.on(points.Slice(0, size), y[:size])
+	var sizes []int
+	for size := searchRuns; 2*size <= len(y); size *= 4 {
+		sizes = append(sizes, size)
 	}
+	sizes = append(sizes, len(y))
+	f := &fit{series: basis.NewModel(0), logScale: basis.NewModel(0)}
+	var l *learner
+	var residuals []float64
+	for stage, size := range sizes {
+		l = f.on(points.Slice(0, size), y[:size])
+		rounds := 4
+		if stage == 0 {
+			l.fitScale(ctx, l.fitLocation(ctx, series.Huber, 8, 8), 3, 3)
+			l.fitScale(ctx, l.fitLocation(ctx, series.Adaptive, 4, 4), 2, 2)
+		} else {
+			// A large model on many runs has time only to refine the terms it has.
+			const affordable = 7e7
+			rounds = int(max(1, min(affordable/(float64(size)*(50+f.series.Freedom()+f.logScale.Freedom())), 4)))
+		}
+		residuals = l.fitLocation(ctx, series.Adaptive, rounds, rounds-1)
+		l.fitScale(ctx, residuals, rounds, rounds-1)
+		tick(1 / float64(len(sizes)))
+	}
+	return l.standardise(residuals)
 }
 
 func krigingOptions() kriging.Options {

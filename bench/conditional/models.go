@@ -76,6 +76,21 @@ func models() []model {
 			return 2*x[0] + math.Cos(2*x[1]) + (0.5+0.3*x[0])*math.Pow(1-u, -1/2.5)
 		}, nil},
 
+		// These four played no part in the making of the estimator.
+		{"skewed", "beam", 7, func(x []float64, u float64) float64 {
+			length, width, height := 1+0.3*x[0], 1+0.3*x[1], 1+0.2*x[2]
+			return length * length * length / (width * height * height * height) * (1 + 0.15*gumbel(u))
+		}, nil},
+		{"skewed", "saturation", 5, func(x []float64, u float64) float64 {
+			return min(x[0]+1, 0.8+0.5*x[1])*3 + (0.2+0.4/(1+math.Exp(-4*x[1])))*normal((1+u)/2)
+		}, nil},
+		{"skewed", "left", 6, func(x []float64, u float64) float64 {
+			return math.Log(2.2+x[0]+x[1])*math.Cos(2*x[2]) - 0.3*(1.2+x[2])*exponential(1-u)
+		}, nil},
+		{"skewed", "squares", 3, func(x []float64, u float64) float64 {
+			return x[0] + (0.6+0.4*x[0]*x[0])*math.Pow(normal((1+u)/2), 2)
+		}, nil},
+
 		{"shape", "turning-1", 1, func(x []float64, u float64) float64 { return x[0] + 0.5*skewed(0.8*x[0], u) }, nil},
 		{"shape", "turning-4", 4, func(x []float64, u float64) float64 { return x[0]*x[0] + x[2] + 0.5*skewed(0.8*x[1], u) }, nil},
 		{"shape", "two-laws", 2, func(x []float64, u float64) float64 {
@@ -100,6 +115,9 @@ func models() []model {
 		}, nil},
 		{"shape", "counts", 3, func(x []float64, u float64) float64 { return poisson(math.Exp(1+x[0]+0.5*x[1]), u) }, nil},
 
+		{"rough", "tangle", 5, func(x []float64, u float64) float64 {
+			return math.Exp(math.Sin(2*floats.Sum(x)) + floats.Norm(x, 2) + 0.5*normal(u))
+		}, nil},
 		{"rough", "step", 3, func(x []float64, u float64) float64 {
 			return math.Copysign(1, x[0]-0.3) + x[1] + 0.3*normal(u)
 		}, nil},

@@ -50,7 +50,11 @@ func (a *conditionalAnswer) printSummary(out io.Writer) error {
 		fmt.Fprintln(&b, "Weights in the distance:", strings.Join(weights, ", "))
 	}
 	for _, trial := range a.Trials {
-		trials = append(trials, fmt.Sprintf("%s %.4g", trial.Name(), trial.Loss))
+		text := fmt.Sprintf("%s %.4g", trial.Name(), trial.Loss)
+		if trial.HeldOut < a.N {
+			text += fmt.Sprintf(" (roughly, from %d runs)", trial.HeldOut)
+		}
+		trials = append(trials, text)
 	}
 	if len(trials) > 0 {
 		fmt.Fprintln(&b, "Cross-validated pinball loss:", strings.Join(trials, ", "))

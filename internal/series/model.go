@@ -91,7 +91,7 @@ func (m *Model) Importance() []float64 {
 
 // gramRuns is how many runs are enough for the matrix of a Newton step, whose
 // error slows the steps but does not move their goal.
-const gramRuns = 1 << 16
+const gramRuns = 30_000
 
 // gram returns the sums over the points of each product of two features, each divided by the point's scale.
 func gram(points *Points, features []feature, inverseScale []float64) [][]float64 {

@@ -153,9 +153,20 @@ func (c *chunk) values(f feature) []float64 {
 		}
 		return product
 	}
-	values := c.function(f[0])
-	for _, other := range f[1:] {
-		values = floats.MulTo(product, values, c.function(other))
+	values, rest := c.function(f[0]), f[1:]
+	// Two factors in one pass cost hardly more than one.
+	for ; len(rest) >= 2; values, rest = product, rest[2:] {
+		multiply(product, values, c.function(rest[0]), c.function(rest[1]))
+	}
+	if len(rest) == 1 {
+		return floats.MulTo(product, values, c.function(rest[0]))
 	}
 	return values
+}
+
+func multiply(dst, a, b, c []float64) {
+	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] * b[i] * c[i]
+	}
 }
