@@ -115,11 +115,13 @@ func (w *workshop) contenders() []contender {
 	case len(w.y) <= triedKrigingRuns && len(w.frame) <= triedKrigingInputs:
 		all = slices.Insert(all, 1, contender{Kriging, false, 0, 40})
 	}
-	// A positive output with a long upper side often has effects that multiply. The loss
-	// hardly sees the small outputs, which the logarithm fits better, so that wins a tie.
+	// A positive output with a long upper side often has effects that multiply.
 	low, high := inner(w.y)
 	if first := all[0]; (first.method == LocationScale || first.method == Kriging) && floats.Min(w.y) > 0 && high > 10*low && high-w.centre > 3*(w.centre-low) {
-		first.log, all[0].lead = true, 1
+		// Over decades the loss hardly sees the small outputs, which the logarithm fits better, so it then wins a tie.
+		if first.log, all[0].lead = true, -1; high > 100*low {
+			all[0].lead = 1
+		}
 		all = slices.Insert(all, 0, first)
 	}
 	return all
@@ -236,8 +238,9 @@ func (w *workshop) newSurface(c contender) (*surface, []float64) {
 func (w *workshop) fitSurface(ctx context.Context, method Method, s *surface, y []float64, tick func(share float64)) (location, scale []float64, err error) {
 	switch method {
 	case LocationScale:
-		return s.crossFit(w, y, func(lo, hi int) (*fit, error) {
-			return learnSeries(ctx, w.basis, w.points.Without(lo, hi), series.Without(y, lo, hi), tick), nil
+		points := s.findDirections(ctx, w, y)
+		return s.crossFit(w, points, func(lo, hi int) (*fit, error) {
+			return learnSeries(ctx, s.basis, points.Without(lo, hi), series.Without(y, lo, hi), tick), nil
 		})
 	case Kriging:
 		if len(y) > MaxKrigingRuns {
@@ -248,7 +251,7 @@ func (w *workshop) fitSurface(ctx context.Context, method Method, s *surface, y 
 		if err != nil {
 			return nil, nil, err
 		}
-		return s.crossFit(w, y, func(lo, hi int) (*fit, error) {
+		return s.crossFit(w, w.points, func(lo, hi int) (*fit, error) {
 			defer tick(1)
 			return learnKriging(ctx, w.basis, w.points.Without(lo, hi), series.Without(x, lo, hi), series.Without(y, lo, hi), warm)
 		})

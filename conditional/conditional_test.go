@@ -89,6 +89,9 @@ func TestKnownQuantiles(t *testing.T) {
 		{"skewed with idle inputs", 4000, 6, func(x []float64, u float64) float64 {
 			return math.Sin(3*x[0]) + x[1]*x[2] - 0.3*math.Exp(x[1]/2)*math.Log1p(-u)
 		}, 0.06, false},
+		{"a wave along a sum", 3000, 4, func(x []float64, u float64) float64 {
+			return math.Sin(2*floats.Sum(x)) + 0.3*special.NormalQuantile(u)
+		}, 0.07, false},
 		{"jump", 3000, 2, func(x []float64, u float64) float64 {
 			return math.Copysign(1, x[0]-0.3) + 0.3*special.NormalQuantile(u)
 		}, 0.09, false},

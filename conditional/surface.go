@@ -20,6 +20,8 @@ import (
 type surface struct {
 	basis *series.Basis
 	frame frame
+	// directions are weights of the frame's coordinates, whose sums the basis has after the inputs.
+	directions [][]float64
 	// The fits are of (output − centre) / unit or, if log is set, of the same with the output's logarithm.
 	centre, unit float64
 	log          bool
@@ -92,7 +94,7 @@ func (s *surface) at(columns [][]float64) place {
 		floats.AddConst(1, p.scale)
 		return p
 	}
-	points := s.basis.Locate(columns)
+	points := s.locate(columns)
 	for _, f := range s.fits {
 		v := s.fitted(f, columns, points, true)
 		floats.AddScaled(p.location, 1/float64(len(s.fits)), v.location)
@@ -124,8 +126,8 @@ func (s *surface) importance(inputs int) []float64 {
 		}
 	}
 	for _, f := range s.fits {
-		if add(f.logScale.Importance()); f.series != nil {
-			add(f.series.Importance())
+		if add(s.overInputs(f.logScale.Importance())); f.series != nil {
+			add(s.overInputs(f.series.Importance()))
 			continue
 		}
 		shares := make([]float64, inputs)
@@ -139,14 +141,14 @@ func (s *surface) importance(inputs int) []float64 {
 
 // crossFit gives the surface a fit for each fold, and returns the location and
 // the scale of each run by the fit that did not see it.
-func (s *surface) crossFit(w *workshop, y []float64, learn func(lo, hi int) (*fit, error)) (location, scale []float64, err error) {
+func (s *surface) crossFit(w *workshop, points *series.Points, learn func(lo, hi int) (*fit, error)) (location, scale []float64, err error) {
 	s.fits = make([]*fit, w.folds())
-	location, scale = make([]float64, len(y)), make([]float64, len(y))
+	location, scale = make([]float64, len(w.y)), make([]float64, len(w.y))
 	errs := make([]error, len(s.fits))
 	parallel.For(len(s.fits), func(k int) {
 		lo, hi := w.fold(k)
 		if s.fits[k], errs[k] = learn(lo, hi); errs[k] == nil {
-			v := s.fitted(s.fits[k], sliceColumns(w.columns, lo, hi), w.points.Slice(lo, hi), false)
+			v := s.fitted(s.fits[k], sliceColumns(w.columns, lo, hi), points.Slice(lo, hi), false)
 			copy(location[lo:], v.location)
 			copy(scale[lo:], v.scale)
 		}

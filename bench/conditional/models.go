@@ -76,7 +76,6 @@ func models() []model {
 			return 2*x[0] + math.Cos(2*x[1]) + (0.5+0.3*x[0])*math.Pow(1-u, -1/2.5)
 		}, nil},
 
-		// These four played no part in the making of the estimator.
 		{"skewed", "beam", 7, func(x []float64, u float64) float64 {
 			length, width, height := 1+0.3*x[0], 1+0.3*x[1], 1+0.2*x[2]
 			return length * length * length / (width * height * height * height) * (1 + 0.15*gumbel(u))

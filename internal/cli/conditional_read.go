@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/sonde/conditional"
 	"example.com/sonde/goal"
@@ -136,7 +137,7 @@ func (s *runSource) usable(value float64, reader *table.Reader, line func(int) i
 
 // number returns that of a text, or NaN for none.
 func (c *choices) number(text string, isRun bool) (float64, error) {
-	key := strings.ToLower(strings.TrimSpace(text))
+	key := strings.ToLower(norm.NFC.String(strings.TrimSpace(text)))
 	if key == "" || text == "NA" {
 		return math.NaN(), nil
 	}

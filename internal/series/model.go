@@ -30,6 +30,20 @@ func (b *Basis) NewModel(constant float64) *Model {
 // Freedom returns the effective number of coefficients.
 func (m *Model) Freedom() float64 { return m.freedom }
 
+// Len returns the number of coefficients.
+func (m *Model) Len() int { return len(m.features) }
+
+// Joint returns, for evaluation only, the function without its terms in just one of the first inputs.
+func (m *Model) Joint(first int) *Model {
+	joint := &Model{basis: m.basis}
+	for k, f := range m.features {
+		if len(f) > 1 || len(f) == 1 && int(f[0].axis) >= first {
+			joint.features, joint.coefficients = append(joint.features, f), append(joint.coefficients, m.coefficients[k])
+		}
+	}
+	return joint
+}
+
 // At returns the function's value at each point.
 func (m *Model) At(points *Points) []float64 {
 	values := make([]float64, points.n)
