@@ -82,7 +82,7 @@ func TestConstraintsOnMeasuresHoldAndAreTight(t *testing.T) {
 		}
 		config := loaded(goal.Maximize{Output: "x", Constraints: []string{constraint}}, 20)
 		answer, _ := optimised(t, config, 2, ofInputs(func(x []float64) float64 { return 4*x[0] + 0.5*x[1] }))
-		wantBest(t, answer, "x", limit-0.003, 0.003)
+		wantBest(t, answer, "x", limit-0.004, 0.004)
 	}
 }
 
@@ -100,7 +100,7 @@ func TestCantilever(t *testing.T) {
 		t.Skip("it takes a second")
 	}
 	answer, _ := optimised(t, study.Config{
-		Space: testfunc.CantileverInputs(), Outputs: []string{"area", "stress", "displacement"}, Budget: 48,
+		Space: testfunc.CantileverInputs(), Outputs: []string{"area", "stress", "displacement"}, Budget: 40,
 		Goal: goal.Minimize{Output: "area", Constraints: []string{"probability(stress > yield) <= 0.00135", "probability(displacement > 2.2535) <= 0.00135"}},
 	}, 2, func(run study.Run) []float64 { return testfunc.Cantilever(run.Inputs) })
 	wantBest(t, answer, "area", 1.005*9.5203, 0.005*9.5203)

@@ -26,11 +26,15 @@ func Best(points [][]float64) []int {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(points[a], points[b]) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(slices.Compare(points[a], points[b]), a-b) })
 	best := order[:0]
 	for _, i := range order {
-		beaten := false
-		for j := len(best) - 1; j >= 0 && !beaten; j-- {
+		// With two coordinates or one, a point that the last does not beat is beaten by none.
+		beaten, first := false, 0
+		if len(points[i]) <= 2 {
+			first = max(0, len(best)-1)
+		}
+		for j := len(best) - 1; j >= first && !beaten; j-- {
 			beaten = Dominates(points[best[j]], points[i])
 		}
 		if !beaten {

@@ -122,14 +122,10 @@ func (s *scene) describeFront(values [][]float64) string {
 
 // chosen names the chosen ones among the physical values x.
 func (s *scene) chosen(x []float64) map[string]any {
-	named := map[string]any{}
-	for i, input := range s.state.Space.Inputs() {
-		switch {
-		case !input.Chosen:
-		case len(input.Labels) > 0:
-			named[input.Name] = input.Labels[int(x[i])]
-		default:
-			named[input.Name] = x[i]
+	named := s.state.Space.Named(x)
+	for _, input := range s.state.Space.Inputs() {
+		if !input.Chosen {
+			delete(named, input.Name)
 		}
 	}
 	return named

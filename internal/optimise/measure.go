@@ -25,15 +25,18 @@ type measure struct {
 	blur float64
 }
 
+// reserve is the share of a bound on a probability that is left unused, against errors that no model shows.
+const reserve = 0.02
+
 // measureOf turns a bound on a probability into one on a quantile, which still
 // slopes where the probability is flat at 0 or 1.
 func measureOf(t problem.Term, limit float64) measure {
 	m := measure{kind: t.Measure, side: 1, threshold: limit, blur: 1}
 	switch {
 	case t.Chance > 0.5:
-		m.kind, m.side, m.mass = problem.Quantile, -1, 1-t.Chance
+		m.kind, m.side, m.mass = problem.Quantile, -1, (1-t.Chance)*(1+reserve)
 	case t.Chance > 0:
-		m.kind, m.mass = problem.Quantile, t.Chance
+		m.kind, m.mass = problem.Quantile, t.Chance*(1-reserve)
 	case t.Level > 0 && risk.Tail("").At(t.Level) == risk.Lower:
 		m.side, m.mass = -t.Sign, t.Level
 	case t.Level > 0:

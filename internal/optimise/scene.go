@@ -5,6 +5,7 @@
 package optimise
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -13,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/front"
 	"example.com/sonde/internal/problem"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/kriging"
@@ -96,6 +98,7 @@ func (s Search) newScene(ctx context.Context, state *study.State) *scene {
 
 // fit gives the scene a model of each term.
 func (s *scene) fit(model func(ctx context.Context, output int) (*study.Surrogate, error)) (err error) {
+	s.thin()
 	for i := range s.Terms() {
 		surrogate, err := model(s.ctx, i)
 		if err != nil {
@@ -105,6 +108,36 @@ func (s *scene) fit(model func(ctx context.Context, output int) (*study.Surrogat
 	}
 	s.failures, err = s.state.Failures(s.ctx)
 	return err
+}
+
+// thin keeps, of very many runs, the latest, the best in each objective and the
+// front. It bounds the work of a step after a large import.
+func (s *scene) thin() {
+	const share = 400
+	n := len(s.runs)
+	if n <= (1+len(s.Objectives))*share {
+		return
+	}
+	var kept, feasible []int
+	var values [][]float64
+	for j, run := range s.runs {
+		if j >= n-share {
+			kept = append(kept, j)
+		}
+		if s.holds(run) {
+			feasible, values = append(feasible, j), append(values, run.Outputs[:len(s.Objectives)])
+		}
+	}
+	for i := range s.Objectives {
+		ranked := order(len(values), func(a, b int) int { return cmp.Compare(values[a][i], values[b][i]) })
+		kept = append(kept, pick(feasible, ranked[:min(share, len(ranked))])...)
+	}
+	if len(s.Objectives) > 1 {
+		kept = append(kept, pick(feasible, front.Best(values))...)
+	}
+	slices.Sort(kept)
+	kept = slices.Compact(kept)
+	s.runs, s.designs = pick(s.runs, kept), pick(s.designs, kept)
 }
 
 func (s *scene) newEstimate(i int, surrogate *study.Surrogate) estimate {

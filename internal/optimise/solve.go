@@ -69,11 +69,17 @@ func (s *scene) placed(design []float64, points [][]float64) [][]float64 {
 	copies := rows(len(points), len(design))
 	for j, point := range points {
 		copy(copies[j], point)
+	}
+	s.place(design, copies)
+	return copies
+}
+
+func (s *scene) place(design []float64, points [][]float64) {
+	for _, point := range points {
 		for _, k := range s.free {
-			copies[j][k] = design[k]
+			point[k] = design[k]
 		}
 	}
-	return copies
 }
 
 // differences returns f at a design, and writes its gradient by steps that stay in the box.
@@ -134,7 +140,10 @@ func (s *scene) settle(start []float64, caution float64) standing {
 // barriers, by an augmented Lagrangian. Labels never move.
 func (s *scene) descend(start []float64, caution float64, holdDiscrete bool) []float64 {
 	// slack is how far inside its limit a constraint is aimed, as a share of its spread.
-	const slack = 1e-7
+	slack := 1e-7
+	if s.Uncertain() {
+		slack = 1e-4
+	}
 	low, high := slices.Clone(s.low), slices.Clone(s.high)
 	for i, input := range s.state.Space.Inputs() {
 		if first, end := s.state.Space.ModelRange(i); len(input.Labels) > 0 || holdDiscrete && input.Discrete() {
@@ -185,7 +194,7 @@ func (s *scene) descend(start []float64, caution float64, holdDiscrete bool) []f
 		if round > 0 {
 			penalty *= 3
 		}
-		options := boxopt.Options{MaxEvaluations: 15 + 3*len(s.free), FirstStep: 1 / penalty, MaxStep: 0.3, ValueTolerance: 1e-10}
+		options := boxopt.Options{MaxEvaluations: 15 + 3*len(s.free), FirstStep: 1 / penalty, MaxStep: 0.3, ValueTolerance: 1e-3 * slack}
 		design = boxopt.Minimize(lagrangian, design, low, high, options).X
 	}
 	return design

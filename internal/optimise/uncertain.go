@@ -107,8 +107,10 @@ func (m *measured) draw(size int, random *rand.Rand) (sample, error) {
 }
 
 // read returns the subject's predicted value at a design for each draw.
+// It leaves the design in the draws' points.
 func (m *measured) read(design []float64, draws sample) []float64 {
-	values := m.joint.surrogate.Mean(m.placed(design, draws.points))
+	m.place(design, draws.points)
+	values := m.joint.surrogate.Mean(draws.points)
 	noise := math.Sqrt(m.joint.surrogate.Noise())
 	for j, v := range values {
 		values[j] = m.joint.Inverse(v + noise*draws.noise[j])

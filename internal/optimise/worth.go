@@ -1,6 +1,7 @@
 package optimise
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -185,7 +186,7 @@ func order(n int, compare func(a, b int) int) []int {
 	for i := range indices {
 		indices[i] = i
 	}
-	slices.SortStableFunc(indices, compare)
+	slices.SortFunc(indices, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })
 	return indices
 }
 
