@@ -28,7 +28,9 @@ func (s *State) Failures(ctx context.Context) (*Failures, error) {
 	d = d.thinned(len(d.y), 2*mostForChoice)
 	type key struct{}
 	return Memo[kept[*Failures]](s, key{}).get(d, func() (*Failures, error) {
-		f := s.fitter(ctx).fresh(d, Warp{}, kriging.Matern12, kriging.Constant, true)
+		plain := s.fitter(ctx)
+		plain.habits = habits{}
+		f := plain.fresh(d, Warp{}, kriging.Matern12, kriging.Constant, true)
 		return &Failures{f.model}, f.err
 	})
 }

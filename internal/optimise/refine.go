@@ -20,6 +20,8 @@ func (s *scene) refine() (study.Criterion, error) {
 	switch {
 	case s.Uncertain():
 		return &lesson{scene: s, refining: true}, nil
+	case s.state.Stochastic && len(s.terms) == 1 && s.terms[0].surrogate.Noise() > 0:
+		return s.knowledge(), nil
 	case s.state.Stochastic && ending:
 		return s.global(0.5), nil
 	case s.state.Stochastic || best < 0:
