@@ -61,6 +61,7 @@ func (w Warp) apply(y []float64) (warped []float64, logJacobian float64) {
 // warpRange returns the edge of the outputs on one side, and the gaps worth
 // trying. The likelihood grows without bound as the pole nears a run, so the
 // gap stays above a fraction of the spacing of the outermost outputs.
+// Outputs that tie at the edge, even to rounding, allow no pole there.
 func warpRange(y []float64, side float64) (edge, narrowest, widest float64, ok bool) {
 	sorted := slices.Sorted(slices.Values(y))
 	if side < 0 {
@@ -71,5 +72,5 @@ func warpRange(y []float64, side float64) (edge, narrowest, widest float64, ok b
 	}
 	edge = sorted[0]
 	narrowest, widest = math.Abs(sorted[2]-edge)/20, 5*math.Abs(sorted[len(sorted)-1]-edge)
-	return edge, narrowest, widest, narrowest > 0 && sorted[1] != edge && !math.IsInf(widest, 0)
+	return edge, narrowest, widest, math.Abs(sorted[1]-edge) > 1e-14*widest
 }
