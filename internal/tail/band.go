@@ -28,6 +28,18 @@ func (b band) atoms() []atom {
 	return atoms
 }
 
+// bulk returns the box that leaves out the outermost points in each coordinate.
+func (b band) bulk() (low, high []float64) {
+	atoms, outer := make([]atom, len(b.x)), 0.04*float64(len(b.x))
+	for k := range b.x[0] {
+		for i, x := range b.x {
+			atoms[i] = atom{x[k], 1}
+		}
+		low, high = append(low, cut(atoms, float64(len(atoms))-outer)), append(high, cut(atoms, outer))
+	}
+	return low, high
+}
+
 // band picks at most size points, for model errors of deviation sd.
 //
 // A good model is unsure of a layer around the edge that is too thin to hold

@@ -37,6 +37,8 @@ type criterion struct {
 	influence []float64
 	// few, if set, gives the Score on a smaller band, for a rule that costs the square of its size.
 	few *criterion
+	// low and high, if set, bound the runs that are worth making.
+	low, high []float64
 }
 
 // criterion returns nil if the model has no doubt that bears on the question.
@@ -50,6 +52,7 @@ func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) 
 		return nil, nil
 	}
 	c := v.criterionOn(b, rule)
+	c.low, c.high = b.bulk()
 	if rule == ByProbability {
 		c.few = v.criterionOn(v.band(p, p.sd, 32, random.Float64()), rule)
 	}
@@ -117,16 +120,33 @@ func (c *criterion) each(points [][]float64, chunk int, score func(moves []float
 
 // Screen is the variance of the estimate after the run, to first order.
 func (c *criterion) Screen(points [][]float64) []float64 {
-	return c.each(points, 32, func(moves []float64, _ *tracer) float64 {
+	return c.confine(points, c.each(points, 32, func(moves []float64, _ *tracer) float64 {
 		return 2 * math.Log(math.Abs(floats.Dot(c.influence, moves)))
-	})
+	}))
 }
 
 // Score is exact for the band's points.
 func (c *criterion) Score(points [][]float64) []float64 {
 	if c.few != nil && len(c.few.x) > 0 {
-		return c.few.Score(points)
+		return c.confine(points, c.few.exact(points))
 	}
+	return c.confine(points, c.exact(points))
+}
+
+// confine lowers the scores of points beyond the band's bulk. A response is often
+// least smooth at the ends of an input's range, and a run there would mislead the model.
+func (c *criterion) confine(points [][]float64, scores []float64) []float64 {
+	for i, x := range points {
+		for k := range c.low {
+			if x[k] < c.low[k] || x[k] > c.high[k] {
+				scores[i] -= 2
+			}
+		}
+	}
+	return scores
+}
+
+func (c *criterion) exact(points [][]float64) []float64 {
 	return c.each(points, 4, func(moves []float64, t *tracer) float64 {
 		if c.measure == Probability {
 			return math.Log(c.probabilityVariance(moves))
