@@ -48,8 +48,7 @@ func Best(points [][]float64) []int {
 const MaxDim = 4
 
 // A Region is what lies below a reference point and is dominated by no point of
-// a set. It is cut into boxes, one under each local upper bound (Lacour,
-// Klamroth and Fonseca, 2017).
+// a set. It is cut into boxes, one under each local upper bound.
 type Region struct {
 	// grid holds, for each coordinate, −∞, the points' values in order and the reference.
 	grid  [][]float64
