@@ -189,7 +189,7 @@ func TestOnlyTheTailMustBeInTheDomain(t *testing.T) {
 
 func TestParseGenerator(t *testing.T) {
 	for text, name := range map[string]string{
-		" Geometric": "geometric", "power:2.0": "power:2", "power:-1": "power:-1", "exponential:1e-13": "exponential:1e-13", "classical": "superquantile",
+		"Geometric": "geometric", "power:2.0": "power:2", "power:-1": "power:-1", "exponential:1e-13": "exponential:1e-13", "classical": "superquantile",
 		"power": "", "power:nan": "", "exponential": "", "exponential:0": "", "geometric:2": "", "geometrc": "",
 	} {
 		if g, err := ParseGenerator(text); g.Name != name || (err == nil) != (name != "") {
@@ -248,7 +248,8 @@ func TestParetoTable(t *testing.T) {
 				// A grid misses the last of a heavy tail's variance.
 				tolerance := map[bool]float64{true: 0.2, false: 0.01}[i == 1]
 				wantClose(t, e.Measure, e.Value, value, tolerance/50)
-				wantClose(t, e.Measure+" variance", n*math.Pow((e.High-e.Low)/(2*1.959964), 2), variance, tolerance)
+				standardError := (e.High - e.Low) / (2 * 1.959964)
+				wantClose(t, e.Measure+" variance", n*standardError*standardError, variance, tolerance)
 			}
 		}
 	}

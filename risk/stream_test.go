@@ -132,10 +132,10 @@ func TestAveragedRecursionIsNearlyAsPreciseAsSorting(t *testing.T) {
 		r.Add(values[200:]...)
 		e := measure(t, values, at(0.95))
 		for i, value := range []float64{r.Quantile(), r.Superquantile(0)} {
-			streamed[i], exact[i] = streamed[i]+math.Pow(value-truth[i], 2), exact[i]+math.Pow(e[i].Value-truth[i], 2)
+			streamed[i], exact[i] = math.Hypot(streamed[i], value-truth[i]), math.Hypot(exact[i], e[i].Value-truth[i])
 		}
 	}
 	for i := range truth {
-		wantClose(t, "ratio of errors", math.Sqrt(streamed[i]/exact[i]), 1, 0.15)
+		wantClose(t, "ratio of errors", streamed[i]/exact[i], 1, 0.15)
 	}
 }

@@ -111,13 +111,13 @@ func streaming() {
 				stream.Add(values...)
 				reference := must(risk.Measure(values, options))
 				for i, e := range must(stream.Estimates()) {
-					streamed[i] += math.Pow(e.Value-truth[i], 2)
-					exact[i] += math.Pow(reference[i].Value-truth[i], 2)
+					streamed[i] = math.Hypot(streamed[i], e.Value-truth[i])
+					exact[i] = math.Hypot(exact[i], reference[i].Value-truth[i])
 					percents[i] += 100 * covers(e, truth[i]) / float64(*streams)
 					warned += len(e.Warnings) - len(reference[i].Warnings)
 				}
 			})
-			fmt.Printf("%-12s %.2f %7d: %.3f %.3f %.1f %d\n", l.name, size.level, size.n, math.Sqrt(streamed[0]/exact[0]), math.Sqrt(streamed[1]/exact[1]), percents, warned)
+			fmt.Printf("%-12s %.2f %7d: %.3f %.3f %.1f %d\n", l.name, size.level, size.n, streamed[0]/exact[0], streamed[1]/exact[1], percents, warned)
 		}
 	}
 }

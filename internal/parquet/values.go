@@ -29,7 +29,7 @@ func (c *Cursor) decode(v *Values, n int, kind format.Encoding, data []byte) err
 	switch v.reset(); {
 	case n == 0:
 		return nil
-	case kind == format.RLEDictionary || kind == format.PlainDictionary:
+	case kind == format.RLEDictionary || kind == format.PlainDictionary: //nolint:staticcheck // older files have it
 		if c.indexes = unpackRuns(c.indexes, n, data[1:], int(data[0])); c.Kind == Text {
 			v.Texts = convert(v.Texts, c.indexes, func(i uint32) string { return c.dictionary.Texts[i] })
 		} else {

@@ -197,7 +197,7 @@ func (l *layout) takeHeader(i int) {
 // isUnits reports whether cells are units in brackets, or a rule drawn under the header.
 func isUnits(cells []string) bool {
 	return len(filled(cells)) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
-		bracketed := len(cell) > 1 && strings.Contains("[] ()", cell[:1]+cell[len(cell)-1:]) && !isNumber(cell[1:len(cell)-1])
+		bracketed := len(cell) > 1 && slices.Contains([]string{"[]", "()"}, cell[:1]+cell[len(cell)-1:]) && !isNumber(cell[1:len(cell)-1])
 		return cell != "" && !bracketed && (len(cell) < 3 || strings.Trim(cell, "-=:") != "")
 	})
 }

@@ -55,7 +55,7 @@ func newSheetText(w *workbook, sheet io.Reader) *sheetText {
 
 func (s *sheetText) Read(p []byte) (int, error) {
 	for s.text.Len() < len(p) && s.err == nil {
-		if s.err = s.readRow(); s.err != nil && s.err != io.EOF {
+		if s.err = s.readRow(); s.err != nil && !errors.Is(s.err, io.EOF) {
 			s.err = damagedWorkbook(s.err)
 		}
 	}

@@ -64,7 +64,7 @@ func (r *Reader) openWorkbook(whole wholeFile) error {
 			return err
 		}
 		r.closers = append(r.closers, text)
-		if _, err := text.Read(make([]byte, 1)); err != io.EOF {
+		if _, err := text.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 			used = append(used, sheet)
 		}
 	}
