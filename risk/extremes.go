@@ -8,8 +8,7 @@ import (
 	"example.com/sonde/internal/simd"
 )
 
-// extremes holds the signed values from a floor up, in the order in which they
-// came, so that sums over them do not depend on how the floor was reached.
+// extremes holds the signed values from a floor up, in any order.
 type extremes struct {
 	sign, floor float64
 	above       []float64
@@ -23,19 +22,21 @@ func (e *extremes) count() int { return len(e.above) + e.ties }
 
 // add takes values as they are, unsigned, and reports whether all were finite.
 func (e *extremes) add(values []float64) (finite bool) {
-	var reached [512]float64
 	finite = true
-	for block := range slices.Chunk(values, len(reached)) {
-		for _, z := range reached[:simd.Reaching(reached[:], block, e.sign, e.floor)] {
+	for block := range slices.Chunk(values, 1<<13) {
+		above := slices.Grow(e.above, len(block))
+		reached := above[len(above):cap(above)]
+		for _, z := range reached[:simd.Reaching(reached, block, e.sign, e.floor)] {
 			switch {
 			case z > e.floor:
-				e.above = append(e.above, z)
+				above = append(above, z+0) // 0, not −0, whichever comes first
 			case z == e.floor:
 				e.ties++
 			default:
 				finite = false
 			}
 		}
+		e.above = above
 	}
 	return finite
 }
@@ -48,7 +49,7 @@ func (e *extremes) trim(keep int) {
 		reached, ties = reached+bit(z >= floor), ties+bit(z == floor)
 	}
 	if floor > e.floor && reached >= keep {
-		e.above, e.floor, e.ties = keepAbove(e.above, e.above, floor), floor, ties
+		e.above, e.floor, e.ties = e.above[:simd.Reaching(e.above, e.above, 1, math.Nextafter(floor, math.Inf(1)))], floor, ties
 	}
 }
 
@@ -67,12 +68,7 @@ func guessFloor(values []float64, sign float64, keep int) float64 {
 		probe[i] = sign * values[lo+place.below(hi-lo)]
 	}
 	placeDepths(probe, 0, []int{int(depth)})
-	return probe[int(depth)]
-}
-
-// keepAbove copies the values above floor to dst, which may be values.
-func keepAbove(dst, values []float64, floor float64) []float64 {
-	return dst[:simd.Reaching(dst, values, 1, math.Nextafter(floor, math.Inf(1)))]
+	return probe[int(depth)] + 0
 }
 
 // bit compiles to no branch.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"example.com/sonde/internal/parallel"
 )
@@ -117,48 +118,51 @@ func neededDepths(cuts []cut) map[Tail][]int {
 
 // gather returns at least the keep most extreme values, in one pass unless its guess of a floor fails.
 func gather(values []float64, tail Tail, keep int) (*extremes, error) {
-	const chunk = 1 << 17
 	all := newExtremes(tail)
 	for _, floor := range []float64{guessFloor(values, all.sign, keep), all.floor} {
-		parts, finite := make([]extremes, (len(values)+chunk-1)/chunk), make([]bool, (len(values)+chunk-1)/chunk)
-		parallel.Chunks(len(values), chunk, func(lo, hi int) {
-			part := extremes{sign: all.sign, floor: floor, above: make([]float64, 0, min(hi-lo, 64+(hi-lo)*keep/len(values)*3/2))}
-			finite[lo/chunk] = part.add(values[lo:hi])
-			parts[lo/chunk] = part
+		all.floor, all.above, all.ties = floor, make([]float64, 0, min(len(values), 2*keep+1000)), 0
+		var lock sync.Mutex
+		finite := true
+		parallel.Chunks(len(values), 1<<16, func(lo, hi int) {
+			part := parts.Get().(*extremes)
+			defer parts.Put(part)
+			*part = extremes{sign: all.sign, floor: floor, above: part.above[:0]}
+			ok := part.add(values[lo:hi])
+			lock.Lock()
+			defer lock.Unlock()
+			all.above, all.ties, finite = append(all.above, part.above...), all.ties+part.ties, finite && ok
 		})
-		if slices.Contains(finite, false) {
+		if !finite {
 			return nil, checkValues(values)
 		}
-		above, ties := make([][]float64, len(parts)), 0
-		for i, part := range parts {
-			above[i], ties = part.above, ties+part.ties
-		}
-		if all.floor, all.above, all.ties = floor, slices.Concat(above...), ties; all.count() >= keep {
+		if all.count() >= keep {
 			break
 		}
 	}
 	return &all, nil
 }
 
-// ranked is extremes with a copy in which some depths are in place.
+// parts spares gather fresh memory, which costs more than the values that go in it.
+var parts = sync.Pool{New: func() any { return new(extremes) }}
+
+// ranked is extremes in which some depths are in place.
 type ranked struct {
-	*extremes
+	sign    float64
 	byDepth []float64
 	// top are the values that the tail index looks at, in descending order.
-	top     []float64
-	scratch []float64
+	top []float64
 }
 
 // rank places the rising depths, all below the count, and sorts the values down to the one called sorted.
 func (e *extremes) rank(depths []int, sorted int) *ranked {
-	r := &ranked{extremes: e, byDepth: make([]float64, max(len(e.above), depths[len(depths)-1]+1))}
-	for i := copy(r.byDepth, e.above); i < len(r.byDepth); i++ {
-		r.byDepth[i] = e.floor
+	values := e.above
+	inside, _ := slices.BinarySearch(depths, len(values))
+	placeDepths(values, 0, depths[:inside])
+	for len(values) <= depths[len(depths)-1] {
+		values = append(values, e.floor)
 	}
-	placeDepths(r.byDepth, 0, depths)
-	r.top = r.byDepth[:sorted+1]
-	sortDescending(r.top)
-	return r
+	sortDescending(values[:sorted+1])
+	return &ranked{e.sign, values, values[:sorted+1]}
 }
 
 func (r *ranked) at(depth int) (least, most float64) { return r.byDepth[depth], r.byDepth[depth] }
@@ -171,11 +175,8 @@ func (r *ranked) sum(g Generator, c cut) (tailSum, error) {
 	if err := c.checkDomain(g, edge, extreme); err != nil {
 		return tailSum{}, err
 	}
-	if r.scratch == nil {
-		r.scratch = make([]float64, len(r.above))
-	}
 	s := g.onTail(r.sign, edge, extreme)
-	return tailSum{s, edge, s.excess(keepAbove(r.scratch, r.above, edge), edge, extreme)}, nil
+	return tailSum{s, edge, s.excess(r.byDepth[:c.edge], edge, extreme)}, nil
 }
 
 // exactEstimates needs the extremes to reach every needed depth.

@@ -338,7 +338,7 @@ func asJSON(t *testing.T, estimates []Estimate, err error) string {
 	return string(text)
 }
 
-func TestSampleAndThreadsChangeNoBit(t *testing.T) {
+func TestSampleOrderAndThreadsChangeNoBit(t *testing.T) {
 	const n = 150_000
 	options := Options{Levels: []float64{0.02, 0.99}, Bregman: []Generator{Exponential(50)}}
 	for name, values := range map[string][]float64{
@@ -351,6 +351,7 @@ func TestSampleAndThreadsChangeNoBit(t *testing.T) {
 		threads := runtime.GOMAXPROCS(1)
 		want := asJSON(t, measure(t, values, options), nil)
 		runtime.GOMAXPROCS(threads)
+		slices.Reverse(values)
 		for _, expected := range []int{0, n} {
 			s, _ := NewSample(options, expected)
 			for block := range slices.Chunk(values, 999) {

@@ -96,21 +96,10 @@ func (s *Sample) Estimates() ([]Estimate, error) {
 	}
 	cuts, tails := s.options.cuts(s.n), map[Tail]*extremes{}
 	for tail, depths := range neededDepths(cuts) {
-		need := depths[len(depths)-1] + 1
-		if s.tails[tail].count() < need {
+		if s.tails[tail].count() <= depths[len(depths)-1] {
 			return nil, ErrOrder
 		}
-		tails[tail] = s.tails[tail].narrowed(need)
+		tails[tail] = &s.tails[tail].extremes
 	}
 	return exactEstimates(tails, cuts, s.options.generators())
-}
-
-// narrowed returns about the keep most extreme values, and leaves e as it is.
-func (e *extremes) narrowed(keep int) *extremes {
-	if len(e.above) < 2*keep {
-		return e
-	}
-	few, _ := gather(e.above, Upper, keep)
-	few.sign = e.sign
-	return few
 }

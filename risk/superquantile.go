@@ -3,7 +3,9 @@ package risk
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
+	"sync"
 
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/special"
@@ -37,24 +39,51 @@ func (e *excess) add(x, count float64) {
 	e.cubes += count * x * x * x
 }
 
-// excess sums over values that lie from edge to extreme.
+// excess sums over values that lie from edge to extreme. The sums do not depend on their order.
 func (s scale) excess(values []float64, edge, extreme float64) excess {
-	const chunk = 1 << 14
-	base := s.h(edge)
-	total := newExcess(s.h(extreme) - base)
-	perUnit, parts := 1/total.unit, make([]excess, len(values)/chunk+1)
-	parallel.Chunks(len(values), chunk, func(lo, hi int) {
-		var part excess
+	var (
+		base   = s.h(edge)
+		e      = newExcess(s.h(extreme) - base)
+		totals [3]fixedSum
+		valid  = true
+		lock   sync.Mutex
+	)
+	parallel.Chunks(len(values), 1<<13, func(lo, hi int) {
+		var sum, squares, cubes fixedSum
+		perUnit, inRange := 1/e.unit, true
 		for _, z := range values[lo:hi] {
-			part.add((s.h(z)-base)*perUnit, 1)
+			x := (s.h(z) - base) * perUnit
+			inRange = inRange && x > -1 && x < 2.5
+			sum, squares, cubes = sum.plus(fixed(x)), squares.plus(fixed(x*x)), cubes.plus(fixed(x*x*x))
 		}
-		parts[lo/chunk] = part
+		lock.Lock()
+		defer lock.Unlock()
+		totals, valid = [3]fixedSum{totals[0].plus(sum), totals[1].plus(squares), totals[2].plus(cubes)}, valid && inRange
 	})
-	for _, part := range parts {
-		total.sum, total.squares, total.cubes = total.sum+part.sum, total.squares+part.squares, total.cubes+part.cubes
+	if e.sum, e.squares, e.cubes = totals[0].value(), totals[1].value(), totals[2].value(); !valid {
+		e.sum = math.NaN() // a user's h overflows, or does not increase
 	}
-	return total
+	return e
 }
+
+// fixedSum is a number with 59 binary places, in which sums are exact.
+type fixedSum struct {
+	high int64
+	low  uint64
+}
+
+// fixed takes a number below 16.
+func fixed(x float64) fixedSum {
+	whole := int64(x * 0x1p59)
+	return fixedSum{whole >> 63, uint64(whole)}
+}
+
+func (a fixedSum) plus(b fixedSum) fixedSum {
+	low, carry := bits.Add64(a.low, b.low, 0)
+	return fixedSum{a.high + b.high + int64(carry), low}
+}
+
+func (a fixedSum) value() float64 { return float64(a.high)*0x1p5 + float64(a.low)*0x1p-59 }
 
 // A tailSum is the excess of a tail over its edge, on a generator's scale.
 type tailSum struct {

@@ -21,9 +21,9 @@ def tail(y: np.ndarray) -> tuple[float, float]:
     return part[k], part[k + 1 :].mean()
 
 
-def best_of_five(name: str, job: Callable[[], object]) -> None:
+def best_of_ten(name: str, job: Callable[[], object]) -> None:
     times = []
-    for _ in range(5):
+    for _ in range(10):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -36,8 +36,8 @@ np.save(f"{stem}.npy", values)
 pl.DataFrame({"y": values}).write_csv(f"{stem}.csv")
 pl.DataFrame({"y": values}).write_parquet(f"{stem}.parquet")
 
-best_of_five("NumPy in memory", lambda: tail(values))
-best_of_five("NumPy from .npy", lambda: tail(np.load(f"{stem}.npy")))
-best_of_five("Polars and NumPy from .csv", lambda: tail(pl.read_csv(f"{stem}.csv")["y"].to_numpy()))
-best_of_five("Polars and NumPy from .parquet", lambda: tail(pl.read_parquet(f"{stem}.parquet")["y"].to_numpy()))
-best_of_five("one pass over memory, one core", values.max)
+best_of_ten("NumPy in memory", lambda: tail(values))
+best_of_ten("NumPy from .npy", lambda: tail(np.load(f"{stem}.npy")))
+best_of_ten("Polars and NumPy from .csv", lambda: tail(pl.read_csv(f"{stem}.csv")["y"].to_numpy()))
+best_of_ten("Polars and NumPy from .parquet", lambda: tail(pl.read_parquet(f"{stem}.parquet")["y"].to_numpy()))
+best_of_ten("one pass over memory, one core", values.max)

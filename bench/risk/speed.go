@@ -17,9 +17,10 @@ import (
 	"example.com/sonde/risk"
 )
 
-func bestOf(times int, name string, job func()) {
+// bestOf prints the best of ten times, as the peers' script does.
+func bestOf(name string, job func()) {
 	best := time.Duration(math.MaxInt64)
-	for range times {
+	for range 10 {
 		start := time.Now()
 		job()
 		best = min(best, time.Since(start))
@@ -42,8 +43,8 @@ func speed() {
 	must(binary.Decode(file[len(file)-8*len(values):], binary.LittleEndian, values))
 
 	options := risk.Options{Levels: []float64{0.99}}
-	bestOf(5, "risk.Measure", func() { must(risk.Measure(values, options)) })
-	bestOf(3, "risk.Stream, one Add a value", func() {
+	bestOf("risk.Measure", func() { must(risk.Measure(values, options)) })
+	bestOf("risk.Stream, one Add a value", func() {
 		stream := must(risk.NewStream(options))
 		for _, x := range values {
 			stream.Add(x)
@@ -51,7 +52,7 @@ func speed() {
 		must(stream.Estimates())
 	})
 	for _, format := range []string{".csv", ".npy", ".parquet"} {
-		bestOf(5, "sonde risk from "+format, func() { check(exec.Command(*sonde, "risk", stem+format, "--level", "0.99").Run()) })
+		bestOf("sonde risk from "+format, func() { check(exec.Command(*sonde, "risk", stem+format, "--level", "0.99").Run()) })
 	}
 }
 
