@@ -27,7 +27,7 @@ type designMethod struct {
 var designMethods = []designMethod{
 	{"random", "independent draws", design.Random, nil},
 	{"lhs", "a Latin hypercube: one point in each slice of each input", design.LHS, nil},
-	{"maximin-lhs", "a Latin hypercube whose points are far apart; the usual choice", design.MaximinLHS, nil},
+	{"maximin-lhs", "a Latin hypercube whose points are far apart; the usual choice", design.MaximinLHS, []string{"aperiodic"}},
 	{"maxpro", "a Latin hypercube that stays spread in every subset of the inputs", design.MaxPro, nil},
 	{"sobol", "a scrambled Sobol' sequence, most even when N is a power of 2", design.Sobol, []string{"unscrambled"}},
 	{"halton", "a scrambled Halton sequence", design.Halton, nil},
@@ -89,6 +89,7 @@ func newDesign() *cobra.Command {
 	flags.StringVar(&f.extend, "extend", "", "a table or a study whose points the new ones complement")
 	flags.BoolVar(&f.all, "all", false, "with --extend, write the earlier points before the new ones")
 	flags.BoolVar(&f.unscrambled, "unscrambled", false, "for sobol, the published sequence from the origin on")
+	flags.BoolVar(&f.request.Aperiodic, "aperiodic", false, "for maximin-lhs, never a lattice, on which a wave can pass for a slower one")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("dim", "study")
 	cmd.MarkFlagsMutuallyExclusive("all", "weights")
