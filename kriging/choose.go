@@ -43,7 +43,7 @@ func (f *fitter) choose() []*candidate {
 // rungs returns a rising series of numbers of sites, up to all. Every form is
 // compared on the first, and the best few go on from there.
 func (f *fitter) rungs() []int {
-	sizes, least := []int{len(f.quiet.y)}, min(max(200, 15*f.dim()), 600)
+	sizes, least := []int{len(f.quiet.y)}, min(max(200, 15*f.varying()), 600)
 	if f.single() {
 		least = 480
 	}
@@ -100,7 +100,7 @@ func (c *contest) open() {
 		c.trySteeper()
 	}
 	for _, trend := range trends {
-		if size := trend.size(c.dim()); c.size() > 3*size+2 && (size <= 70 || len(c.Trends) > 0) {
+		if size := trend.size(c.varying()); c.size() > 3*size+2 && (size <= 70 || len(c.Trends) > 0) {
 			c.vary(few-1, func(f *form) { f.trend = trend })
 		}
 	}
@@ -109,7 +109,7 @@ func (c *contest) open() {
 
 func (c *contest) flexible() bool { return !c.Plain && c.Ranges == nil && c.size() >= 10 }
 
-func (c *contest) bend(f *form) { f.bent = f.bent || c.flexible() && c.size() >= 10*c.dim() }
+func (c *contest) bend(f *form) { f.bent = f.bent || c.flexible() && c.size() >= 10*c.varying() }
 
 func (c *contest) toggleWarp(f *form) { f.warped = !f.warped && c.span.Half > 0 }
 
@@ -130,7 +130,7 @@ func (c *contest) begin(shape form) {
 	}
 	if c.single() && c.Starts == 0 {
 		// Where runs predict each other to a fraction of their spread, there is seldom a second minimum.
-		if c.run(jobs[:1]); len(c.ranked) > 0 && c.ranked[0].value < -float64(c.size()) && c.size() >= 5*c.dim() {
+		if c.run(jobs[:1]); len(c.ranked) > 0 && c.ranked[0].value < -float64(c.size()) && c.size() >= 5*c.varying() {
 			return
 		}
 		jobs = jobs[1:]
@@ -185,13 +185,13 @@ func (c *contest) tryKernels(kernels []Kernel) {
 	best := c.ranked[0]
 	for _, kernel := range kernels {
 		j := job{form: best.form, start: slices.Clone(best.theta)}
-		if j.kernel = kernel; c.tried(j.form) || c.dim() == 1 && kernel > Gaussian && len(c.Kernels) == 0 {
+		if j.kernel = kernel; c.tried(j.form) || c.varying() == 1 && kernel > Gaussian && len(c.Kernels) == 0 {
 			continue
 		}
 		if kernel == Gaussian {
 			// The other kernels are smooth only at long ranges, where this one is singular.
 			for k, logRange := range j.start[:c.dim()] {
-				j.start[k] = logRange - 0.3 - 0.8*min(max(logRange-usualLogRange(c.dim()), 0), 3)
+				j.start[k] = logRange - 0.3 - 0.8*min(max(logRange-usualLogRange(c.varying()), 0), 3)
 			}
 		}
 		jobs = append(jobs, j)
@@ -280,6 +280,10 @@ func (c *contest) rate(result *candidate, o *objective) {
 	}
 	result.squaredError = max(result.squaredError, 1e-26)
 	result.score = 0.4*result.value + 0.6*n/2*math.Log(result.squaredError) + c.price(result.form)
+	if result.noisy && len(c.noises) > 1 && result.parameters(0).Noise < 1e-10 {
+		// So little noise is the rounding of the table.
+		result.score = math.MaxFloat64
+	}
 }
 
 // price is what a form must gain on the plainest, in log-likelihood.
@@ -293,7 +297,7 @@ func (c *contest) price(shape form) float64 {
 		price += 2
 	}
 	if shape.bent {
-		price += c.dim()
+		price += c.varying()
 	}
 	if shape.noisy {
 		// A simulator that repeats an output exactly is seldom noisy.

@@ -80,6 +80,9 @@ func (s sample) subset(indices []int) sample {
 func newFitter(ctx context.Context, options Options, fr frame, r runs, m *meter) *fitter {
 	f := &fitter{Options: options, ctx: ctx, meter: m, frame: fr, runs: r}
 	f.quiet = newSites(&fr, r.X, r.Y, r.Noise)
+	if f.Estimator == Penalized {
+		f.quiet.round()
+	}
 	// Repeats that agree exactly are copies, and say nothing of the size of any noise.
 	f.noisy = &sites{x: f.quiet.x, y: f.quiet.y, noise: filled(len(f.quiet.y), 1)}
 	switch {
@@ -94,6 +97,16 @@ func newFitter(ctx context.Context, options Options, fr frame, r runs, m *meter)
 }
 
 func (f *fitter) dim() int { return len(f.frame.Scale) }
+
+// varying counts the inputs that the model does not ignore.
+func (f *fitter) varying() (count int) {
+	for _, scale := range f.frame.Scale {
+		if scale > 0 {
+			count++
+		}
+	}
+	return max(count, 1)
+}
 
 // profiled reports whether the best variance has a closed form.
 func (f *fitter) profiled() bool { return f.runs.Noise == nil && f.Variance == Bounds{} }

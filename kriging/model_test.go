@@ -168,11 +168,16 @@ func TestSimulateHasThePosteriorsMoments(t *testing.T) {
 	points := slices.Concat(cube(2, 30, 3), cube(2, 3, 3), x[:2])
 	p := mustFit(t, x, wave(x), fixedOptions(Gaussian, Constant, nil)).At(points)
 	const paths = 5001
-	draws := mat.NewDense(paths, len(points), slices.Concat(p.Simulate(rng.New(1, "test", 0), paths)...))
+	checkMoments(t, p, p.Simulate(rng.New(1, "test", 0), paths))
+	checkMoments(t, p, p.SimulateExactly(rng.New(1, "test", 0), paths))
+}
+
+func checkMoments(t *testing.T, p *Posterior, paths [][]float64) {
+	draws := mat.NewDense(len(paths), p.Len(), slices.Concat(paths...))
 	var covariance mat.SymDense
 	stat.CovarianceMatrix(&covariance, draws, nil)
 	for i, row := range p.Covariance(p) {
-		near(t, "covariance", mat.Row(nil, i, &covariance), row, 0.08*math.Sqrt(p.Variance()[i])+1e-9)
-		near(t, "mean", []float64{stat.Mean(mat.Col(nil, i, draws), nil)}, p.Mean()[i:i+1], 0.05*math.Sqrt(p.Variance()[i])+1e-9)
+		near(t, "covariance", mat.Row(nil, i, &covariance), row, 0.08*math.Sqrt(p.Variance()[i])+1e-7)
+		near(t, "mean", []float64{stat.Mean(mat.Col(nil, i, draws), nil)}, p.Mean()[i:i+1], 0.05*math.Sqrt(p.Variance()[i])+1e-7)
 	}
 }

@@ -44,7 +44,7 @@ func (f *fitter) start() []float64 {
 	d := f.dim()
 	theta := make([]float64, 2*d+extras)
 	for k, scale := range f.frame.Scale {
-		if theta[k] = usualLogRange(d); f.Warm != nil && scale > 0 && f.Warm.frame.Scale[k] > 0 {
+		if theta[k] = usualLogRange(f.varying()); f.Warm != nil && scale > 0 && f.Warm.frame.Scale[k] > 0 {
 			theta[k] = math.Log(f.Warm.parameters.Ranges[k] * f.Warm.frame.Scale[k] / scale)
 		}
 	}
@@ -124,9 +124,13 @@ func (f *fitter) prior(shape form, theta, gradient []float64) (value float64) {
 	if f.RangePrior != nil {
 		return value + f.RangePrior(theta[:d], gradient[:d])
 	}
-	for k := 0; f.Estimator == Penalized && k < d; k++ {
+	usual := usualLogRange(f.varying()) - 0.3
+	for k, scale := range f.frame.Scale {
+		if f.Estimator != Penalized || scale == 0 {
+			continue
+		}
 		// The tail of long ranges is heavy, because many inputs hardly matter.
-		if z := theta[k] - usualLogRange(d) + 0.3; z < 0 {
+		if z := theta[k] - usual; z < 0 {
 			value, gradient[k] = value+z*z/4.5, gradient[k]+z/2.25
 		} else {
 			value, gradient[k] = value+2*math.Log1p(z*z/2), gradient[k]+2*z/(1+z*z/2)

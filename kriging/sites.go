@@ -142,6 +142,16 @@ func (s *sites) merge(site int, value, variance float64) {
 	s.noise[site] *= variance / total
 }
 
+// round drops digits that are below any jitter. A change of units alters only
+// those, and they could otherwise send a search or a choice another way.
+func (s *sites) round() {
+	for _, values := range append([][]float64{s.y}, s.x...) {
+		for i, v := range values {
+			values[i] = math.Round(v*0x1p27) / 0x1p27
+		}
+	}
+}
+
 // subset returns some of the sites, without what merging left out.
 func (s *sites) subset(indices []int) *sites {
 	return &sites{x: pick(s.x, indices), y: pick(s.y, indices), noise: pick(s.noise, indices)}

@@ -46,7 +46,7 @@ var ErrConstant = errors.New("the model predicts the same value everywhere")
 const (
 	// replicates is the number of independent estimates, whose spread gives their error.
 	replicates = 16
-	paths      = 1000
+	paths      = 400
 )
 
 // Sensitivity returns the Sobol' indices of an output's predicted mean, with each
@@ -76,7 +76,7 @@ func (m *Model) Sensitivity(ctx context.Context, output int, options Sensitivity
 			at := 2*k + kind
 			for i := range draws {
 				// The factor 1.1 is Student's, for an error that came from few replicates.
-				draws[i] += values[at] + 1.1*errs[at]*random.NormFloat64() + shifts[i%replicates][at]
+				draws[i] += 1.1*errs[at]*random.NormFloat64() + shifts[i%replicates][at]
 			}
 			indices[kind] = newIndex(values[at], draws, confidence)
 		}
@@ -88,11 +88,17 @@ func (m *Model) Sensitivity(ctx context.Context, output int, options Sensitivity
 	return effects, nil
 }
 
-func newIndex(value float64, draws []float64, confidence float64) Index {
-	slices.Sort(draws)
+// newIndex makes an interval as wide on each side as the errors are on either.
+// Simulated responses are rougher than the mean, so their indices lean one way,
+// while the mean's own may be wrong the other way.
+func newIndex(value float64, errs []float64, confidence float64) Index {
+	for i := range errs {
+		errs[i] = math.Abs(errs[i])
+	}
+	slices.Sort(errs)
 	share := func(v float64) float64 { return min(max(v, 0), 1) }
-	low, high := stat.Quantile((1-confidence)/2, stat.Empirical, draws, nil), stat.Quantile((1+confidence)/2, stat.Empirical, draws, nil)
-	return Index{share(value), share(min(low, value)), share(max(high, value))}
+	half := stat.Quantile(confidence, stat.Empirical, errs, nil)
+	return Index{share(value), share(value - half), share(value + half)}
 }
 
 // An analysis estimates indices by picking and freezing: it compares the output
@@ -109,7 +115,7 @@ type analysis struct {
 }
 
 func (m *Model) newAnalysis(ctx context.Context, output int, options SensitivityOptions) (*analysis, error) {
-	a := &analysis{Model: m, SensitivityOptions: options, ctx: ctx, output: output, pairs: 8192, simulatedPairs: 512}
+	a := &analysis{Model: m, SensitivityOptions: options, ctx: ctx, output: output, pairs: 4096, simulatedPairs: 384}
 	for _, in := range m.Inputs {
 		law, err := in.Law.law()
 		if err != nil {

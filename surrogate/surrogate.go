@@ -99,7 +99,7 @@ func (t *Table) check(options kriging.Options) error {
 	case n == 0:
 		return errors.New("there are no runs to fit")
 	case d == 0:
-		return errors.New("there is no input: a table needs a column beside the output")
+		return errors.New("there is no input")
 	case d > kriging.MaxInputs:
 		return fmt.Errorf("a model takes at most %d inputs, counting each label of a listed one, and there are %d", kriging.MaxInputs, d)
 	case outputs == 0 || outputs > MaxOutputs:

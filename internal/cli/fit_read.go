@@ -110,6 +110,9 @@ func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Rea
 	if err != nil {
 		return err
 	}
+	if len(inputs) == 0 {
+		return fmt.Errorf("%s has no input: it needs a column beside the output, %s", reader.Name, reader.Names[outputs[0]])
+	}
 	// Names must tell the columns apart, because predictions match by name.
 	if _, err := reader.Columns(reader.NamesOf(slices.Concat(inputs, outputs))); err != nil {
 		return err

@@ -1,0 +1,194 @@
+package kriging
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/boxopt"
+	"example.com/sonde/internal/parallel"
+)
+
+const (
+	mostAnchors = 2000
+	// neighbors is how many sites a prediction rests on, and givenSites how many a group of sites does in the likelihood.
+	neighbors  = 5 * width
+	givenSites = 4 * width
+	// mostGroups bounds the groups whose likelihood the search follows.
+	mostGroups      = 150
+	leastExactLimit = 200
+)
+
+func (f *fitter) fitLarge() (*Model, error) {
+	n := len(f.quiet.y)
+	anchors := shuffled(n)[:min(mostAnchors, cmp.Or(f.ExactLimit, DefaultExactLimit))]
+	m, err := f.fitGuide(anchors)
+	if err != nil {
+		return nil, err
+	}
+	f.meter.stage(0.9)
+	r := f.runs
+	p := parameters{Kernel: Matern52, Trend: Known, Ranges: m.parameters.Ranges, Jitter: leastJitter(neighbors), Weight: 1}
+	if !f.flat() {
+		best := f.chooseLocal(m)
+		if best == nil {
+			return nil, cmp.Or(f.ctx.Err(), errSingular)
+		}
+		p = best.parameters(neighbors)
+	}
+	if r.Noise == nil {
+		r.Noise = filled(len(r.Y), m.squared(p.Noise))
+	}
+	m.local = newLocal(m, r, p, neighbors, anchors)
+	if f.meter.stage(1); !f.PlugIn && !f.flat() {
+		sites := shuffled(n)[max(0, n-3000):]
+		ratios := make([]float64, len(sites))
+		values := newSites(&m.frame, r.X, r.Y, r.Noise).y
+		for i, b := range m.local.leaveOneOut(f.ctx, m, sites, f.meter) {
+			ratios[i] = m.frame.Warp.ratio(values[sites[i]], b.noisy(m.local.sites.noise[sites[i]]))
+		}
+		m.calibration = inflation(ratios)
+	}
+	return m, f.ctx.Err()
+}
+
+// fitGuide fits the first run at each anchor.
+func (f *fitter) fitGuide(anchors []int) (*Model, error) {
+	first := make([]int, len(f.quiet.y))
+	for run, site := range slices.Backward(f.quiet.of) {
+		first[site] = run
+	}
+	chosen := pick(first, anchors)
+	r, options := runs{X: pick(f.runs.X, chosen), Y: pick(f.runs.Y, chosen)}, f.Options
+	if f.runs.Noise != nil {
+		r.Noise = pick(f.runs.Noise, chosen)
+	}
+	if options.PlugIn = true; f.quiet.conflict {
+		options.Noise = EstimateNoise
+	}
+	f.meter.stage(0.5)
+	guide := newFitter(f.ctx, options, f.frame, r, f.meter.inner())
+	guide.alone = true
+	return guide.fitExact()
+}
+
+// chooseLocal fits a process to what a guide leaves. The groups follow its
+// ranges, so they are made twice.
+func (f *fitter) chooseLocal(guide *Model) *candidate {
+	d, r := f.dim(), f.runs
+	if r.Noise == nil {
+		r.Noise = filled(len(r.Y), guide.squared(1))
+	}
+	left := sample{noisy: guide.leftAt(r)}
+	if left.quiet = left.noisy; f.runs.Noise == nil {
+		left.quiet = &sites{x: left.noisy.x, y: left.noisy.y, noise: make([]float64, len(left.noisy.y))}
+	}
+	var all []group
+	regroup := func(ranges []float64) {
+		m := newMetric(Matern12, ranges, nil)
+		all = groups(m.tree(left.quiet.x), m, left.quiet.x, mostGroups)
+	}
+	regroup(guide.parameters.Ranges)
+	start, radius := f.start(), groupRadius(all, left.quiet.x, guide.parameters.Ranges)
+	for k, r := range guide.parameters.Ranges {
+		start[k] = math.Log(2 * radius * r)
+	}
+	start[d+logVariance] = math.Log(floats.Dot(left.quiet.y, left.quiet.y)/float64(len(left.quiet.y)) + 1e-26)
+	if guide.parameters.Noise > 0 {
+		start[d+logNugget] = 0
+	}
+	first := f.searchLocal(form{kernel: Matern52, trend: Known, noisy: f.noises[len(f.noises)-1]}, left, all, start)
+	regroup(exps(first.theta[:d]))
+
+	var best *candidate
+	judges := newJury(left.quiet.y)
+	try := func(kernel Kernel, noisy bool, from []float64, handicap float64) {
+		c := f.searchLocal(form{kernel: kernel, trend: Known, noisy: noisy}, left, all, from)
+		if c.value < math.Inf(1) && f.ctx.Err() == nil {
+			if c.squaredError = judges.squaredError(c, left.seenBy(c.form)); best == nil || handicap*c.squaredError < best.squaredError {
+				best = c
+			}
+		}
+	}
+	try(Matern52, first.noisy, first.theta, 1)
+	try(Gaussian, first.noisy, slices.Concat(start[:d], first.theta[d:]), 1.02)
+	// A rougher kernel is worth trying only while roughness pays.
+	for kernel := Matern32; kernel >= Matern12 && best != nil && best.kernel == kernel+1; kernel-- {
+		try(kernel, first.noisy, best.theta, 1)
+	}
+	if best != nil && len(f.noises) > 1 {
+		try(best.kernel, false, best.theta, 0.9)
+	}
+	return best
+}
+
+// A jury is the sites on which local processes are compared. What a guide leaves
+// is often large at a few sites, which the likelihood of a sample would miss, so
+// it holds the largest values, and a sample that stands for the others.
+type jury struct {
+	sites   []int
+	weights []float64
+}
+
+func newJury(left []float64) (j jury) {
+	order := shuffled(len(left))
+	bySize := slices.SortedFunc(slices.Values(order), func(a, b int) int { return cmp.Compare(math.Abs(left[b]), math.Abs(left[a])) })
+	largest := min(500, len(left)/20)
+	others, step := bySize[largest:], max(1, len(left)/1500)
+	j.sites, j.weights = bySize[:largest:largest], filled(largest, 1)
+	for i := step / 2; i < len(others); i += step {
+		j.sites, j.weights = append(j.sites, others[i]), append(j.weights, float64(step))
+	}
+	return j
+}
+
+// squaredError estimates the sum of a candidate's squared leave-one-out errors.
+func (j jury) squaredError(c *candidate, s *sites) float64 {
+	p := c.parameters(neighbors)
+	l := &local{parameters: p, neighbors: neighbors, sites: s, nuggets: p.nuggets(s.noise), metric: p.metric()}
+	if l.tree = l.metric.tree(s.x); c.noisy {
+		floats.Scale(p.Noise, l.nuggets)
+	}
+	squares := make([]float64, len(j.sites))
+	parallel.Chunks(len(squares), 100, func(lo, hi int) {
+		h := l.newNeighborhood()
+		for i, site := range j.sites[lo:hi] {
+			squares[lo+i] = math.Pow(h.correct(belief{}, s.x[site], site).mean-s.y[site], 2)
+		}
+	})
+	return floats.Dot(squares, j.weights)
+}
+
+// groupRadius returns the usual distance within a group, in ranges.
+func groupRadius(all []group, units [][]float64, ranges []float64) float64 {
+	sum := 0.0
+	for _, g := range all {
+		for k, r := range ranges {
+			sum += math.Pow((units[g.sites[0]][k]-units[g.sites[len(g.sites)-1]][k])/r, 2)
+		}
+	}
+	return math.Sqrt(sum/float64(len(all))) + 1e-12
+}
+
+func (f *fitter) searchLocal(shape form, left sample, all []group, start []float64) *candidate {
+	d, known := f.dim(), f.runs.Noise != nil
+	low, high := make([]float64, len(start)), make([]float64, len(start))
+	for k := range d {
+		low[k], high[k] = math.Log(1e-7), math.Log(1e4)
+	}
+	if shape.noisy {
+		low[d+logNugget], high[d+logNugget] = math.Log(1e-12), math.Log(1e4)
+	}
+	if known {
+		low[d+logVariance], high[d+logVariance] = math.Log(1e-26), math.Log(1e10)
+	}
+	v := newVecchia(f.ctx, shape, left.seenBy(shape), all, !known)
+	result := boxopt.Minimize(func(theta, gradient []float64) float64 {
+		f.meter.step(0.02)
+		return v.evaluate(theta, gradient)
+	}, start, low, high, boxopt.Options{MaxEvaluations: 30, ValueTolerance: 1, GradientTolerance: 0.5, FirstStep: 0.5, MaxStep: 2})
+	v.evaluate(result.X, make([]float64, len(start)))
+	return &candidate{form: shape, theta: result.X, value: result.F, variance: v.variance, weight: 1}
+}
