@@ -280,8 +280,8 @@ func (c *contest) rate(result *candidate, o *objective) {
 	}
 	result.squaredError = max(result.squaredError, 1e-26)
 	result.score = 0.4*result.value + 0.6*n/2*math.Log(result.squaredError) + c.price(result.form)
-	if result.noisy && len(c.noises) > 1 && result.parameters(0).Noise < 1e-10 {
-		// So little noise is the rounding of the table.
+	if nugget := result.theta[c.dim()+logNugget]; result.noisy && len(c.noises) > 1 && (nugget == leastLogNugget || math.Exp(nugget)*result.variance < 1e-10) {
+		// So little noise is rounding.
 		result.score = math.MaxFloat64
 	}
 }

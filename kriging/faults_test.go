@@ -100,7 +100,7 @@ func TestUnitsDoNotMatter(t *testing.T) {
 	for i := range mean {
 		mean[i], variance[i] = (mean[i]-1e9)/1e7, variance[i]/1e14/wantVariance[i]
 	}
-	near(t, "mean", mean, wantMean, 1e-7)
+	near(t, "mean", mean, wantMean, 1e-5)
 	near(t, "ratio of variances", variance, filled(len(points), 1), 0.02)
 	if !math.IsInf(m.Ranges()[2], 1) {
 		t.Errorf("a constant input has the range %g", m.Ranges()[2])

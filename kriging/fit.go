@@ -130,7 +130,9 @@ func (f *fitter) fitExact() (*Model, error) {
 		return nil, errSingular
 	}
 	leader, fr, r := members[0], f.frame, f.runs
-	fr.Warp = leader.warp
+	if leader.warped {
+		fr.Warp = leader.warp
+	}
 	all := make([]parameters, len(members))
 	for i, c := range members {
 		all[i] = c.parameters(len(f.quiet.y))

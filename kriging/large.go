@@ -9,9 +9,11 @@ import (
 
 	"example.com/sonde/internal/boxopt"
 	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/rng"
 )
 
 const (
+	// mostAnchors bounds the guide's sample.
 	mostAnchors = 2000
 	// neighbors is how many sites a prediction rests on, and givenSites how many a group of sites does in the likelihood.
 	neighbors  = 5 * width
@@ -23,12 +25,11 @@ const (
 
 func (f *fitter) fitLarge() (*Model, error) {
 	n := len(f.quiet.y)
-	anchors := shuffled(n)[:min(mostAnchors, cmp.Or(f.ExactLimit, DefaultExactLimit))]
-	m, err := f.fitGuide(anchors)
+	m, anchors, err := f.fitGuide()
 	if err != nil {
 		return nil, err
 	}
-	f.meter.stage(0.9)
+	f.meter.stage(0.85)
 	r := f.runs
 	p := parameters{Kernel: Matern52, Trend: Known, Ranges: m.parameters.Ranges, Jitter: leastJitter(neighbors), Weight: 1}
 	if !f.flat() {
@@ -54,22 +55,46 @@ func (f *fitter) fitLarge() (*Model, error) {
 	return m, f.ctx.Err()
 }
 
-// fitGuide fits the first run at each anchor.
-func (f *fitter) fitGuide(anchors []int) (*Model, error) {
+// fitGuide fits a sample of the sites. Without noise, it then adds sites that it
+// predicts badly, since a sample misses features that fill little of the space.
+func (f *fitter) fitGuide() (guide *Model, anchors []int, err error) {
+	n, size := len(f.quiet.y), min(mostAnchors, cmp.Or(f.ExactLimit, DefaultExactLimit))
+	anchors, options := shuffled(n)[:size], f.Options
+	if options.PlugIn = true; f.quiet.conflict {
+		options.Noise = EstimateNoise
+	}
+	f.meter.stage(0.25)
+	guide, err = f.fitAnchors(anchors, options, f.frame)
+	if err != nil || guide.Noise() > 0 || f.runs.Noise != nil || f.flat() {
+		return guide, anchors, err
+	}
+	// The smallest of these keys are a sample with chances in proportion to the squared errors.
+	keys, random := guide.leftAt(f.runs).y, rng.New(0, "kriging anchors", 0)
+	for i, left := range keys {
+		keys[i] = random.ExpFloat64() / (left*left + 1e-300)
+	}
+	others := shuffled(n)[size:]
+	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	anchors = slices.Concat(anchors, others[:min(size/5, len(others)/2)])
+	options.Warm = guide
+	options.inherit()
+	f.meter.stage(0.15)
+	guide, err = f.fitAnchors(anchors, options, guide.frame)
+	return guide, anchors, err
+}
+
+// fitAnchors fits the first run at each anchor.
+func (f *fitter) fitAnchors(anchors []int, options Options, fr frame) (*Model, error) {
 	first := make([]int, len(f.quiet.y))
 	for run, site := range slices.Backward(f.quiet.of) {
 		first[site] = run
 	}
 	chosen := pick(first, anchors)
-	r, options := runs{X: pick(f.runs.X, chosen), Y: pick(f.runs.Y, chosen)}, f.Options
+	r := runs{X: pick(f.runs.X, chosen), Y: pick(f.runs.Y, chosen)}
 	if f.runs.Noise != nil {
 		r.Noise = pick(f.runs.Noise, chosen)
 	}
-	if options.PlugIn = true; f.quiet.conflict {
-		options.Noise = EstimateNoise
-	}
-	f.meter.stage(0.5)
-	guide := newFitter(f.ctx, options, f.frame, r, f.meter.inner())
+	guide := newFitter(f.ctx, options, fr, r, f.meter.inner())
 	guide.alone = true
 	return guide.fitExact()
 }
@@ -179,16 +204,15 @@ func (f *fitter) searchLocal(shape form, left sample, all []group, start []float
 		low[k], high[k] = math.Log(1e-7), math.Log(1e4)
 	}
 	if shape.noisy {
-		low[d+logNugget], high[d+logNugget] = math.Log(1e-12), math.Log(1e4)
+		low[d+logNugget], high[d+logNugget] = leastLogNugget, mostLogNugget
 	}
 	if known {
 		low[d+logVariance], high[d+logVariance] = math.Log(1e-26), math.Log(1e10)
 	}
 	v := newVecchia(f.ctx, shape, left.seenBy(shape), all, !known)
-	result := boxopt.Minimize(func(theta, gradient []float64) float64 {
+	theta, value := minimize(func(theta, gradient []float64) float64 {
 		f.meter.step(0.02)
 		return v.evaluate(theta, gradient)
 	}, start, low, high, boxopt.Options{MaxEvaluations: 30, ValueTolerance: 1, GradientTolerance: 0.5, FirstStep: 0.5, MaxStep: 2})
-	v.evaluate(result.X, make([]float64, len(start)))
-	return &candidate{form: shape, theta: result.X, value: result.F, variance: v.variance, weight: 1}
+	return &candidate{form: shape, theta: theta, value: value, variance: v.variance, weight: 1}
 }

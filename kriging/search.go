@@ -37,7 +37,7 @@ func (c *candidate) parameters(sites int) parameters {
 // usualLogRange is about that of a response whose every input matters.
 func usualLogRange(d int) float64 { return math.Log(0.5 * math.Sqrt(float64(d))) }
 
-const usualLogNugget = -3 * math.Ln10
+const leastLogNugget, usualLogNugget, mostLogNugget = -12 * math.Ln10, -3 * math.Ln10, 4 * math.Ln10
 
 // start returns the θ of the warm model, or else the usual one.
 func (f *fitter) start() []float64 {
@@ -98,7 +98,7 @@ func (f *fitter) bounds(shape form) (low, high []float64) {
 		}
 	}
 	if shape.noisy {
-		low[d+logNugget], high[d+logNugget] = math.Log(1e-12), math.Log(1e4)
+		low[d+logNugget], high[d+logNugget] = leastLogNugget, mostLogNugget
 	}
 	if !f.profiled() {
 		low[d+logVariance], high[d+logVariance] = f.Variance.logs(f.frame.Spread*f.frame.Spread, Bounds{1e-8, 1e10})
@@ -170,20 +170,37 @@ func (f *fitter) search(j job, s *sites) (*candidate, *objective) {
 	if len(s.y) > 3000 {
 		options.MaxEvaluations = 15
 	}
-	var last []float64
 	fixed := slices.Equal(low, high)
-	result := boxopt.Minimize(func(theta, gradient []float64) float64 {
-		last = theta
+	theta, value := minimize(func(theta, gradient []float64) float64 {
 		f.meter.step(0.03)
 		if fixed {
 			return o.evaluate(theta, nil) + f.prior(j.form, theta, gradient)
 		}
 		return o.evaluate(theta, gradient) + f.prior(j.form, theta, gradient)
 	}, j.start, low, high, options)
-	if !slices.Equal(last, result.X) {
-		o.evaluate(result.X, nil)
+	return &candidate{form: j.form, theta: theta, warp: o.warp, value: value, variance: o.variance, score: value, weight: 1}, o
+}
+
+// minimize searches over the coordinates that are not fixed, so that the others
+// cannot change even its rounding. Its last call of f is at the θ that it returns.
+func minimize(f boxopt.Func, start, low, high []float64, options boxopt.Options) (theta []float64, value float64) {
+	free := slices.DeleteFunc(indices(len(start)), func(i int) bool { return low[i] == high[i] })
+	theta, gradient := slices.Clone(low), make([]float64, len(start))
+	at := func(x, slopes []float64) float64 {
+		for k, i := range free {
+			theta[i] = x[k]
+		}
+		value := f(theta, gradient)
+		for k, i := range free {
+			slopes[k] = gradient[i]
+		}
+		return value
 	}
-	return &candidate{form: j.form, theta: result.X, warp: o.warp, value: result.F, variance: o.variance, score: result.F, weight: 1}, o
+	result := boxopt.Minimize(at, pick(start, free), pick(low, free), pick(high, free), options)
+	if !slices.Equal(result.X, pick(theta, free)) {
+		at(result.X, make([]float64, len(free)))
+	}
+	return theta, result.F
 }
 
 func byScore(a, b *candidate) int { return cmp.Compare(a.score, b.score) }

@@ -40,7 +40,7 @@ func large() error {
 		if err != nil {
 			return err
 		}
-		x, y = p.sample(5000, 2)
+		x, y = p.sample(testPoints, 2)
 		own, coverage := judge(model, x, y)
 		exact, _ := judge(small, x, y)
 		fmt.Printf("| %s | %.1f | %d | %.3g | %.1f%% | %.3g |\n", p, seconds, memory.Sys>>20, own, 100*coverage, exact)
