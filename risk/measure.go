@@ -47,7 +47,11 @@ func Measure(values []float64, options Options) ([]Estimate, error) {
 		}
 		tails[tail] = kept
 	}
-	return exactEstimates(tails, cuts, options.generators())
+	estimates, err := exactEstimates(tails, cuts, options.generators())
+	for _, kept := range tails {
+		wholes.Put(kept)
+	}
+	return estimates, err
 }
 
 // Quantile returns the value of rank ⌈n·level⌉ among n values.
@@ -118,9 +122,9 @@ func neededDepths(cuts []cut) map[Tail][]int {
 
 // gather returns at least the keep most extreme values, in one pass unless its guess of a floor fails.
 func gather(values []float64, tail Tail, keep int) (*extremes, error) {
-	all := newExtremes(tail)
-	for _, floor := range []float64{guessFloor(values, all.sign, keep), all.floor} {
-		all.floor, all.above, all.ties = floor, make([]float64, 0, min(len(values), 2*keep+1000)), 0
+	all := wholes.Get().(*extremes)
+	for _, floor := range []float64{guessFloor(values, tail.sign(), keep), -math.MaxFloat64} {
+		*all = extremes{sign: tail.sign(), floor: floor, above: slices.Grow(all.above[:0], min(len(values), keep+keep/2))}
 		var lock sync.Mutex
 		finite := true
 		parallel.Chunks(len(values), 1<<16, func(lo, hi int) {
@@ -139,11 +143,14 @@ func gather(values []float64, tail Tail, keep int) (*extremes, error) {
 			break
 		}
 	}
-	return &all, nil
+	return all, nil
 }
 
-// parts spares gather fresh memory, which costs more than the values that go in it.
-var parts = sync.Pool{New: func() any { return new(extremes) }}
+// These pools spare gather fresh memory, which costs more than the values that go in it.
+var (
+	parts  = sync.Pool{New: func() any { return new(extremes) }}
+	wholes = sync.Pool{New: parts.New}
+)
 
 // ranked is extremes in which some depths are in place.
 type ranked struct {

@@ -10,6 +10,13 @@ import (
 )
 
 func TestReachingEqualsItsTwin(t *testing.T) {
+	defer func(before path) { active = before }(active)
+	for active = plain; active <= fastest(); active++ {
+		checkReaching(t)
+	}
+}
+
+func checkReaching(t *testing.T) {
 	const guard = 77.0
 	random, choices := rng.New(1, "reaching", 0), []float64{-2, -1, 0, 1, 2, 0.5, math.Inf(1), math.Inf(-1), math.NaN(), -math.MaxFloat64}
 	for n := range 70 {

@@ -9,3 +9,6 @@ func reachingAVX2(dst *float64, x *float64, n int, sign float64, floor float64, 
 
 //go:noescape
 func scanRowsAVX2(scan *[10]int, text *byte, wanted *bool, numbers *float64, powers *uint64)
+
+//go:noescape
+func reachingAVX512(dst *float64, x *float64, n int, sign float64, floor float64, count *int)

@@ -4,6 +4,55 @@
 
 #include "textflag.h"
 
+// func reachingAVX2(dst *float64, x *float64, n int, sign float64, floor float64, count *int)
+// Requires: AVX, AVX2, FMA3, MMX+, POPCNT
+TEXT ·reachingAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         AX, BX
+	VBROADCASTSD sign+24(FP), Y0
+	VBROADCASTSD floor+32(FP), Y1
+	VXORPD       Y2, Y2, Y2
+	LEAQ         packings<>+0(SB), SI
+	MOVQ         n+16(FP), DI
+	CMPQ         DI, $0x00000008
+	JL           done2
+
+loop1:
+	PREFETCHT0  2048(CX)
+	VMULPD      (CX), Y0, Y3
+	VFMADD231PD Y3, Y2, Y3
+	VCMPPD      $0x15, Y1, Y3, Y4
+	VMOVMSKPD   Y4, DX
+	SHLQ        $0x05, DX
+	VMOVUPS     (SI)(DX*1), Y4
+	VPERMPS     Y3, Y4, Y4
+	POPCNTQ     DX, DX
+	VMOVUPD     Y4, (AX)
+	LEAQ        (AX)(DX*8), AX
+	VMULPD      32(CX), Y0, Y3
+	VFMADD231PD Y3, Y2, Y3
+	VCMPPD      $0x15, Y1, Y3, Y4
+	VMOVMSKPD   Y4, DX
+	SHLQ        $0x05, DX
+	VMOVUPS     (SI)(DX*1), Y4
+	VPERMPS     Y3, Y4, Y4
+	POPCNTQ     DX, DX
+	VMOVUPD     Y4, (AX)
+	LEAQ        (AX)(DX*8), AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DI
+	CMPQ        DI, $0x00000008
+	JGE         loop1
+
+done2:
+	SUBQ BX, AX
+	SHRQ $0x03, AX
+	MOVQ count+40(FP), CX
+	MOVQ AX, (CX)
+	VZEROUPPER
+	RET
+
 DATA packings<>+0(SB)/8, $0x0000000000000000
 DATA packings<>+8(SB)/8, $0x0000000000000000
 DATA packings<>+16(SB)/8, $0x0000000000000000
@@ -69,55 +118,6 @@ DATA packings<>+488(SB)/8, $0x0000000300000002
 DATA packings<>+496(SB)/8, $0x0000000500000004
 DATA packings<>+504(SB)/8, $0x0000000700000006
 GLOBL packings<>(SB), RODATA|NOPTR, $512
-
-// func reachingAVX2(dst *float64, x *float64, n int, sign float64, floor float64, count *int)
-// Requires: AVX, AVX2, FMA3, MMX+, POPCNT
-TEXT ·reachingAVX2(SB), NOSPLIT, $0-48
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         AX, SI
-	VBROADCASTSD sign+24(FP), Y0
-	VBROADCASTSD floor+32(FP), Y1
-	VXORPD       Y2, Y2, Y2
-	LEAQ         packings<>+0(SB), DX
-	MOVQ         n+16(FP), DI
-	CMPQ         DI, $0x00000008
-	JL           done2
-
-loop1:
-	PREFETCHT0  2048(CX)
-	VMULPD      (CX), Y0, Y3
-	VFMADD231PD Y3, Y2, Y3
-	VCMPPD      $0x15, Y1, Y3, Y4
-	VMOVMSKPD   Y4, BX
-	SHLQ        $0x05, BX
-	VMOVUPS     (DX)(BX*1), Y5
-	VPERMPS     Y3, Y5, Y4
-	VMOVUPD     Y4, (AX)
-	POPCNTQ     BX, BX
-	LEAQ        (AX)(BX*8), AX
-	VMULPD      32(CX), Y0, Y3
-	VFMADD231PD Y3, Y2, Y3
-	VCMPPD      $0x15, Y1, Y3, Y4
-	VMOVMSKPD   Y4, BX
-	SHLQ        $0x05, BX
-	VMOVUPS     (DX)(BX*1), Y5
-	VPERMPS     Y3, Y5, Y4
-	VMOVUPD     Y4, (AX)
-	POPCNTQ     BX, BX
-	LEAQ        (AX)(BX*8), AX
-	ADDQ        $0x00000040, CX
-	SUBQ        $0x00000008, DI
-	CMPQ        DI, $0x00000008
-	JGE         loop1
-
-done2:
-	SUBQ SI, AX
-	SHRQ $0x03, AX
-	MOVQ count+40(FP), CX
-	MOVQ AX, (CX)
-	VZEROUPPER
-	RET
 
 DATA lastBytes<>+0(SB)/8, $0x0000000000000000
 DATA lastBytes<>+8(SB)/8, $0x0000000000000000
@@ -399,3 +399,39 @@ GLOBL constant6<>(SB), RODATA|NOPTR, $8
 
 DATA constant7<>+0(SB)/8, $0x0d0d0d0d0d0d0d0d
 GLOBL constant7<>(SB), RODATA|NOPTR, $8
+
+// func reachingAVX512(dst *float64, x *float64, n int, sign float64, floor float64, count *int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, POPCNT
+TEXT ·reachingAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         AX, BX
+	VBROADCASTSD sign+24(FP), Z0
+	VBROADCASTSD floor+32(FP), Z1
+	VXORPD       Z2, Z2, Z2
+	MOVQ         n+16(FP), SI
+	CMPQ         SI, $0x00000008
+	JL           done6
+
+loop5:
+	PREFETCHT0    2048(CX)
+	VMULPD        (CX), Z0, Z3
+	VFMADD231PD   Z3, Z2, Z3
+	VCMPPD        $0x15, Z1, Z3, K1
+	VCOMPRESSPD.Z Z3, K1, Z4
+	KMOVW         K1, DX
+	POPCNTQ       DX, DX
+	VMOVUPD       Z4, (AX)
+	LEAQ          (AX)(DX*8), AX
+	ADDQ          $0x00000040, CX
+	SUBQ          $0x00000008, SI
+	CMPQ          SI, $0x00000008
+	JGE           loop5
+
+done6:
+	SUBQ BX, AX
+	SHRQ $0x03, AX
+	MOVQ count+40(FP), CX
+	MOVQ AX, (CX)
+	VZEROUPPER
+	RET

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"strconv"
 
 	"example.com/sonde/internal/simd"
 )
@@ -14,8 +15,7 @@ const scanSlack = simd.RowSlack
 var smallPowers = [16]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 // scanFloat reads the plain decimal number at data[i:] and returns where it
-// ends. It is correctly rounded; where that would take more work, or there is
-// no plain number, it returns -1.
+// ends. It is correctly rounded. Where the number is not plain enough, it returns -1.
 func scanFloat(data []byte, i int, point byte, powers *simd.Powers) (float64, int) {
 	var sign uint64
 	if data[i] == '-' {
@@ -70,7 +70,10 @@ func scanFloat(data []byte, i int, point byte, powers *simd.Powers) (float64, in
 	}
 	x, ok := powers.Decimal(mantissa, exponent)
 	if !ok {
-		return 0, -1
+		var err error
+		if x, err = strconv.ParseFloat(string(data[start:i]), 64); err != nil || point != '.' {
+			return 0, -1
+		}
 	}
 	return math.Float64frombits(sign<<63 | math.Float64bits(x)), i
 }

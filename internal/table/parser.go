@@ -95,6 +95,10 @@ func (p *parser) vectorRows(text []byte, at, lines int, b *Block) (next, linesRe
 		if slot < 0 {
 			continue
 		}
+		if width == 1 {
+			b.Numbers[slot] = append(b.Numbers[slot], cells...)
+			break
+		}
 		numbers := extend(&b.Numbers[slot], rows)
 		for i := range numbers {
 			numbers[i] = cells[i*width]

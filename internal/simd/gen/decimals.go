@@ -28,8 +28,11 @@ type numberScanner struct {
 	scan, text, at, sign, mantissa, exponent reg.GPVirtual
 }
 
-// scanRows reads a number with one vector of 32 bytes.
+// scanRows reads a number with one vector of 32 bytes, so it has no wider form.
 func (t target) scanRows() {
+	if t.bytes != 32 {
+		return
+	}
 	// The 32 bytes from offset n of this table mask the last n bytes of a vector.
 	masks := GLOBL("lastBytes", RODATA|NOPTR)
 	for i := range 8 {

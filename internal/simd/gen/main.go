@@ -24,7 +24,7 @@ type target struct {
 }
 
 func main() {
-	scans := flag.Bool("scans", false, "write the kernels that scan samples and text, which have only an AVX2 form")
+	scans := flag.Bool("scans", false, "write the kernels that scan samples and text")
 	flag.Parse()
 	ConstraintExpr("!noasm")
 	for _, t := range []target{
@@ -40,7 +40,7 @@ func main() {
 		if *scans {
 			t.reaching()
 			t.scanRows()
-			break
+			continue
 		}
 		t.mulAdd()
 		t.combine()

@@ -23,32 +23,48 @@ func packings() Mem {
 	return table
 }
 
-// reaching waits on memory, so wider vectors would not help.
+// packer returns the step that moves to the front of dst the values of z that are not below floor, and counts them.
+func (t target) packer(floor, z, dst reg.VecPhysical, count reg.GPVirtual) func() {
+	const notLess = 0x15
+	if t.bytes == 64 {
+		return func() {
+			VCMPPD(U8(notLess), floor, z, reg.K1)
+			VCOMPRESSPD_Z(z, reg.K1, dst)
+			KMOVW(reg.K1, count.As32())
+			POPCNTQ(count, count)
+		}
+	}
+	table := GP64()
+	LEAQ(packings(), table)
+	return func() {
+		VCMPPD(U8(notLess), floor, z, dst)
+		VMOVMSKPD(dst, count.As32())
+		SHLQ(U8(5), count)
+		VMOVUPS(Mem{Base: table, Index: count, Scale: 1}, dst)
+		VPERMPS(z, dst, dst)
+		POPCNTQ(count, count)
+	}
+}
+
 func (t target) reaching() {
-	permutations := packings()
 	t.function("reaching", "dst, x *float64, n int, sign, floor float64, count *int", func() {
-		const notLess, ahead = 0x15, 2048
-		dst, x, table, mask := load("dst"), load("x"), GP64(), GP64()
+		const ahead = 2048
+		dst, x, count := load("dst"), load("x"), GP64()
 		start := copyOf(dst)
-		sign, floor, nought, z, test, order := t.v[0], t.v[1], t.v[2], t.v[3], t.v[4], t.v[5]
+		sign, floor, nought, z, packed := t.v[0], t.v[1], t.v[2], t.v[3], t.v[4]
 		broadcastParameter("sign", sign)
 		broadcastParameter("floor", floor)
 		zero([]reg.VecPhysical{nought})
-		LEAQ(permutations, table)
+		pack := t.packer(floor, z, packed, count)
 		while(load("n"), 8, func() {
 			PREFETCHT0(at(x, ahead))
 			for offset := 0; offset < 64; offset += t.bytes {
 				VMULPD(at(x, offset), sign, z)
 				// 0·z + z is NaN unless z is finite.
 				VFMADD231PD(z, nought, z)
-				VCMPPD(U8(notLess), floor, z, test)
-				VMOVMSKPD(test, mask.As32())
-				SHLQ(U8(5), mask)
-				VMOVUPS(Mem{Base: table, Index: mask, Scale: 1}, order)
-				VPERMPS(z, order, test)
-				VMOVUPD(test, at(dst, 0))
-				POPCNTQ(mask, mask)
-				LEAQ(Mem{Base: dst, Index: mask, Scale: 8}, dst)
+				pack()
+				VMOVUPD(packed, at(dst, 0))
+				LEAQ(Mem{Base: dst, Index: count, Scale: 8}, dst)
 			}
 			advance(64, x)
 		})
