@@ -145,6 +145,9 @@ func (c *chooser) play(t *turn, build func() (Criterion, error)) (x []float64, e
 	if err != nil || t.criterion == nil {
 		return nil, err
 	}
+	if c.watch != nil {
+		c.watch(t.criterion)
+	}
 	return c.maximize(t.criterion), nil
 }
 

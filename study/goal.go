@@ -41,6 +41,8 @@ type State struct {
 
 	memo map[any]any
 	habits
+	// watch, if set, is shown each criterion that chooses a run.
+	watch func(Criterion)
 }
 
 // habits are the ways in which a variant of a state fits its surrogates.

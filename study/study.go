@@ -163,6 +163,17 @@ func (s *Study) finish(id int, status Status, outputs []float64, reason string) 
 // Runs returns every run, in the order of their IDs. The caller must not change them.
 func (s *Study) Runs() []Run { return slices.Clip(s.state.Runs) }
 
+// Config returns the study's configuration, with its defaults filled in.
+func (s *Study) Config() Config { return s.state.Config }
+
+// Criterion returns the one that would choose another run, or nil if none would.
+func (s *Study) Criterion(ctx context.Context) (played Criterion, err error) {
+	state := s.state
+	state.Remaining, state.watch = max(state.Remaining, 1), func(c Criterion) { played = c }
+	_, err = state.Goal.Propose(ctx, &state, 1)
+	return played, err
+}
+
 // Counts returns the number of runs in each state.
 func (s *Study) Counts() Counts { return s.state.Counts }
 

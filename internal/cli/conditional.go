@@ -22,6 +22,7 @@ type conditionalRequest struct {
 	question              risk.Options
 	options               conditional.Options
 	stream                bool
+	plot                  plotFile
 }
 
 func newConditional() *cobra.Command {
@@ -62,6 +63,9 @@ summary is the result.`,
 			return badInput(err)
 		}
 		defer printWarnings(cmd, answer.Warnings)
+		if err := r.plot.draw(answer.panels); err != nil {
+			return err
+		}
 		switch {
 		case *asJSON:
 			return answer.printJSON(cmd)
@@ -83,6 +87,7 @@ func conditionalFlags(cmd *cobra.Command) func(path string) (*conditionalRequest
 	question := measureFlags(cmd, "0.95")
 	method := flags.String("method", "auto", strings.Join(conditional.MethodNames(), ", "))
 	flags.BoolVar(&r.stream, "stream", false, "read the runs once, in their order, and keep few: for the methods scale-free and textbook")
+	r.plot.register(cmd, "the estimates at the points of --at")
 	flags.Uint64Var(&r.options.Seed, "seed", 0, "decides which runs are held out together, and breaks ties")
 	flags.Float64Var(&tuning.Gamma, "gamma", 0, "textbook's steps are constant × n^−gamma (default: 1/(1+d) for d inputs)")
 	flags.Float64Var(&tuning.Beta, "beta", 0, "a recursion uses the nearest n^beta of n runs (default: gamma + 0.05, or 2/(2+d) for scale-free)")
@@ -109,6 +114,8 @@ func conditionalFlags(cmd *cobra.Command) func(path string) (*conditionalRequest
 		switch {
 		case path == "-" && r.at == "-":
 			return nil, errors.New("only one of the runs and --at can be standard input")
+		case r.plot != "" && r.at == "":
+			return nil, errors.New("--plot needs --at, the points to draw")
 		case r.stream && r.at == "":
 			return nil, errors.New("--stream needs --at, the points to follow")
 		}

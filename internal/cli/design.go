@@ -42,6 +42,7 @@ var designMethods = []designMethod{
 type designFlags struct {
 	*regionFlags
 	*modelFlags
+	plot                     plotFile
 	extend                   string
 	all, unscrambled, asJSON bool
 }
@@ -91,6 +92,7 @@ func newDesign() *cobra.Command {
 	flags.BoolVar(&f.unscrambled, "unscrambled", false, "for sobol, the published sequence from the origin on")
 	flags.BoolVar(&f.request.Aperiodic, "aperiodic", false, "for maximin-lhs, never a lattice, on which a wave can pass for a slower one")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+	f.plot.register(cmd, "the points over pairs of inputs")
 	cmd.MarkFlagsMutuallyExclusive("dim", "study")
 	cmd.MarkFlagsMutuallyExclusive("all", "weights")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -111,9 +113,9 @@ func newDesign() *cobra.Command {
 			return badInput(err)
 		}
 		if f.asJSON {
-			return made.writeJSON(cmd)
+			return errors.Join(made.writeJSON(cmd), f.plot.draw(made.panels))
 		}
-		return made.writeCSV(cmd)
+		return errors.Join(made.writeCSV(cmd), f.plot.draw(made.panels))
 	}
 	return cmd
 }

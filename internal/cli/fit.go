@@ -35,6 +35,7 @@ type fitCommand struct {
 	dir              *string
 	target, testPath string
 	asJSON           bool
+	plot             plotFile
 }
 
 func newFit() *cobra.Command {
@@ -60,6 +61,7 @@ unless flags say otherwise.`,
 	flags.StringVarP(&c.target, "save", "o", "", "the file to save the model in")
 	flags.StringVar(&c.testPath, "test", "", "a table or a study of other runs to check the model on")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
+	c.plot.register(cmd, "the predictions against the runs")
 	c.columns.register(cmd)
 	c.model.register(cmd)
 	c.format, c.dir = tableFlags(cmd), dirFlag(cmd)
@@ -67,7 +69,7 @@ unless flags say otherwise.`,
 }
 
 func (c *fitCommand) run(cmd *cobra.Command, path string) error {
-	if err := checkModelTarget(c.target, path, c.testPath); err != nil {
+	if err := checkTarget(c.target, path, c.testPath); err != nil {
 		return badInput(err)
 	}
 	runs, err := c.columns.read(cmd, path, *c.dir, *c.format)
@@ -103,7 +105,7 @@ func (c *fitCommand) run(cmd *cobra.Command, path string) error {
 		err = report.print(cmd.OutOrStdout(), model, c.target)
 	}
 	printWarnings(cmd, report.Warnings)
-	return err
+	return errors.Join(err, c.plot.draw(report.panels))
 }
 
 func validate(cmd *cobra.Command, model *surrogate.Model, runs, test *tableRuns) (*fitReport, error) {

@@ -70,8 +70,8 @@ func keepOutputs(model *surrogate.Model, wanted []string) error {
 	return nil
 }
 
-// checkModelTarget refuses, before a long fit, a path that cannot or must not take the model.
-func checkModelTarget(target string, sources ...string) error {
+// checkTarget refuses, before long work, a path that cannot or must not be written.
+func checkTarget(target string, sources ...string) error {
 	if target == "" {
 		return nil
 	}
@@ -86,11 +86,11 @@ func checkModelTarget(target string, sources ...string) error {
 		return nil
 	}
 	if info.IsDir() {
-		return fmt.Errorf("%s is a folder; -o takes the name of a file", target)
+		return fmt.Errorf("%s is a folder; give the name of a file", target)
 	}
 	for _, source := range sources {
 		if other, err := os.Stat(source); err == nil && os.SameFile(info, other) {
-			return fmt.Errorf("%s holds the runs; save the model under another name", target)
+			return fmt.Errorf("%s holds the runs or the study; save under another name", target)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/sonde/internal/chart"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/risk"
 )
@@ -21,6 +22,7 @@ type riskRequest struct {
 	columns   []string
 	options   risk.Options
 	stream    bool
+	plot      plotFile
 	// textbook is nil unless the plain recursion is asked for.
 	textbook *risk.Textbook
 }
@@ -31,6 +33,8 @@ type riskSummary struct {
 	Failed   int             `json:"failed,omitempty"`
 	Results  []risk.Estimate `json:"results"`
 	Warnings []string        `json:"warnings"`
+
+	panels []chart.Panel
 }
 
 func newRisk() *cobra.Command {
@@ -65,6 +69,9 @@ or its export, of which only the runs drawn from the input law are used.`,
 		}
 		summary.Warnings = append(estimateWarnings(summary.Results), summary.Warnings...)
 		defer printWarnings(cmd, summary.Warnings)
+		if err := r.plot.draw(func() []chart.Panel { return summary.panels }); err != nil {
+			return err
+		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), summary)
 		}
@@ -82,6 +89,7 @@ func riskFlags(cmd *cobra.Command) func(path string) (*riskRequest, error) {
 	)
 	flags.StringArrayVar(&r.columns, "column", nil, "the columns to measure, by name or number, as in A,B (default: the last, or a study's outputs)")
 	measures := measureFlags(cmd, "0.95", "0.99")
+	r.plot.register(cmd, "each column's distribution, with its tail marked,")
 	flags.BoolVar(&r.stream, "stream", false, "estimate in constant memory")
 	flags.Float64Var(&textbook.Constant, "constant", 0, "stream with the textbook Robbins–Monro recursion, whose steps are constant × n^−exponent")
 	flags.Float64Var(&textbook.Exponent, "exponent", 1, "the exponent of that recursion, above 0.5 and at most 1")

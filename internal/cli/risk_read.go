@@ -61,6 +61,9 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 	if err != nil {
 		return nil, err
 	}
+	for j := 0; r.plot != "" && j < min(len(estimators), mostPanels); j++ {
+		estimators[j] = newSketch(estimators[j])
+	}
 	feed := riskFeed{reader: reader, columns: columns, estimators: estimators, skipMissing: r.table.SkipMissing}
 	if err := feed.run(cmd); err != nil {
 		return nil, err
@@ -76,6 +79,9 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 		for _, e := range estimates {
 			e.Output = reader.Names[column]
 			summary.Results = append(summary.Results, e)
+		}
+		if s, ok := estimators[j].(*sketch); ok {
+			summary.panels = append(summary.panels, s.panel(reader.Names[column], estimates))
 		}
 		estimators[j] = nil // frees its values
 		progress.Show(float64(j+1) / float64(len(columns)))

@@ -50,6 +50,7 @@ func Root() *cobra.Command {
 		newSensitivity,
 		newDemo,
 		newServe,
+		newReport,
 		newSchema,
 		newVersion,
 	} {

@@ -35,6 +35,7 @@ type sensitivityCommand struct {
 	lawsPath         string
 	dir              *string
 	asJSON           bool
+	plot             plotFile
 }
 
 func newSensitivity() *cobra.Command {
@@ -61,6 +62,7 @@ follow the study's laws, or else are spread as they are in the table.`,
 	flags.Float64Var(&c.options.Confidence, "confidence", 0.95, "of the intervals")
 	flags.Uint64Var(&c.options.Seed, "seed", 1, "of the random numbers")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
+	c.plot.register(cmd, "the indices")
 	c.dir = dirFlag(cmd)
 	return cmd
 }
@@ -83,7 +85,7 @@ func (c *sensitivityCommand) run(cmd *cobra.Command, path string) error {
 		err = report.print(cmd.OutOrStdout())
 	}
 	printWarnings(cmd, report.Warnings)
-	return err
+	return errors.Join(err, c.plot.draw(report.panels))
 }
 
 func (c *sensitivityCommand) setLaws(model *surrogate.Model) error {

@@ -16,15 +16,18 @@ func Schema() map[string]any {
 	schema := tableSchema(studyKeys{})
 	schema["$schema"], schema["title"] = "http://json-schema.org/draft-07/schema#", "Sonde study"
 
-	inputs := []any{tableSchema(formulaKeys{}), tableSchema(constantKeys{}), tableSchema(listKeys{})}
-	inputs = append(inputs, kindSchemas("law", "uniform", commonLawKeys{}, laws())...)
+	inputs := []any{tableSchema(formulaKeys{}, unitKeys{}), tableSchema(constantKeys{}, unitKeys{}), tableSchema(listKeys{}, unitKeys{})}
+	inputs = append(inputs, kindSchemas("law", "uniform", struct {
+		commonLawKeys
+		unitKeys
+	}{}, laws())...)
 	for key, part := range map[string]object{
 		"import":      anyOf(typed("string"), tableSchema(importKeys{})),
 		"correlation": listOf(tableSchema(correlationKeys{})),
 		"inputs":      entriesOf(anyOf(inputs...)),
 		"simulator":   tableSchema(simulatorKeys{}),
 		"slurm":       tableSchema(slurmKeys{}),
-		"outputs":     entriesOf(tableSchema(outputKeys{})),
+		"outputs":     entriesOf(tableSchema(outputKeys{}, unitKeys{})),
 		"goal":        anyOf(kindSchemas("type", "", commonGoalKeys{}, goals())...),
 	} {
 		maps.Copy(property(schema, key), part)

@@ -54,6 +54,8 @@ type Study struct {
 	Retry      Retry
 	Keep       Keep
 	Goal       study.Goal
+	// Units holds those of the inputs and outputs that name any.
+	Units map[string]string
 	// Warnings point to what is allowed but seldom meant.
 	Warnings []string
 	// Imported are the runs of the import key, with the values of every input and without IDs.
@@ -124,7 +126,7 @@ func begin(path string, root node) (*Study, studyKeys, error) {
 	if err = cmp.Or(err, root.child("budget").blame(CheckBudget(keys.Budget)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
 		return nil, keys, err
 	}
-	s := &Study{Path: path, Dir: dir, Seed: uint64(keys.Seed), Budget: keys.Budget, Initial: keys.Initial, Parallel: keys.Parallel}
+	s := &Study{Path: path, Dir: dir, Seed: uint64(keys.Seed), Budget: keys.Budget, Initial: keys.Initial, Parallel: keys.Parallel, Units: map[string]string{}}
 	return s, keys, s.readInputs(keys.Inputs)
 }
 
@@ -205,8 +207,24 @@ func (s *Study) entries(table node) ([]string, error) {
 		case slices.ContainsFunc(s.Inputs, func(in Input) bool { return in.Name == name }):
 			return nil, table.child(name).errorf("an input has this name too")
 		}
+		if err := s.takeUnit(name, table.child(name)); err != nil {
+			return nil, err
+		}
 	}
 	return names, nil
+}
+
+type unitKeys struct {
+	Unit string `key:"unit" doc:"the unit that reports show"`
+}
+
+// takeUnit removes an entry's unit, which is no part of its definition.
+func (s *Study) takeUnit(name string, n node) (err error) {
+	if entry, ok := n.value.(map[string]any); ok && n.has("unit") {
+		s.Units[name], err = n.child("unit").word(nil)
+		delete(entry, "unit")
+	}
+	return err
 }
 
 // resolve makes a path of the study file absolute.
