@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/space"
 )
 
 // A band is the few points of a pool that decide the answer, reweighted to stand for all of it.
@@ -28,14 +30,24 @@ func (b band) atoms() []atom {
 	return atoms
 }
 
-// bulk returns the box that leaves out the outermost points in each coordinate.
-func (b band) bulk() (low, high []float64) {
+// inland returns the box that leaves out the ends of bounded inputs, but for those at which the band gathers.
+func (b band) inland(inputs *space.Space) (low, high []float64) {
+	// These are the model coordinates of a uniform law's outer 2.5%.
+	const shore = 0.015
+	low, high = inputs.ModelBounds()
 	atoms, outer := make([]atom, len(b.x)), 0.04*float64(len(b.x))
-	for k := range b.x[0] {
+	for input := range inputs.Dim() {
+		k, _ := inputs.ModelRange(input)
 		for i, x := range b.x {
 			atoms[i] = atom{x[k], 1}
 		}
-		low, high = append(low, cut(atoms, float64(len(atoms))-outer)), append(high, cut(atoms, outer))
+		first, last := inputs.Ends(input)
+		if !math.IsInf(first, 0) {
+			low[k] = min(shore, cut(atoms, float64(len(atoms))-outer))
+		}
+		if !math.IsInf(last, 0) {
+			high[k] = max(1-shore, cut(atoms, outer))
+		}
 	}
 	return low, high
 }

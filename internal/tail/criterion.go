@@ -52,7 +52,7 @@ func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) 
 		return nil, nil
 	}
 	c := v.criterionOn(b, rule)
-	c.low, c.high = b.bulk()
+	c.low, c.high = b.inland(v.state.Space)
 	if rule == ByProbability {
 		c.few = v.criterionOn(v.band(p, p.sd, 32, random.Float64()), rule)
 	}
@@ -133,7 +133,7 @@ func (c *criterion) Score(points [][]float64) []float64 {
 	return c.confine(points, c.exact(points))
 }
 
-// confine lowers the scores of points beyond the band's bulk. A response is often
+// confine lowers the scores of points outside the box. A response is often
 // least smooth at the ends of an input's range, and a run there would mislead the model.
 func (c *criterion) confine(points [][]float64, scores []float64) []float64 {
 	for i, x := range points {
