@@ -58,6 +58,14 @@ func (g Calibrate) problem() *calibrate.Problem {
 	return p
 }
 
+// At returns the formula's value at the physical values x.
+func (g Calibrate) At(x, parameters []float64) float64 {
+	if g.Gradient == nil {
+		return g.Model(x, parameters)
+	}
+	return g.Gradient(x, parameters, make([]float64, len(parameters)))
+}
+
 // Check implements study.Goal.
 func (g Calibrate) Check(config study.Config) error {
 	switch {

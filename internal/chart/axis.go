@@ -20,7 +20,8 @@ type Axis struct {
 
 func finite(x float64) bool { return math.Abs(x) < 1e300 }
 
-func (a Axis) apply(axis *plot.Axis, values []float64, room int) {
+// apply takes the most characters that fit in the label, and in a name.
+func (a Axis) apply(axis *plot.Axis, values []float64, room, nameRoom int) {
 	low, high := a.Low, a.High
 	if !(low < high) {
 		low, high = math.Inf(1), math.Inf(-1)
@@ -38,7 +39,7 @@ func (a Axis) apply(axis *plot.Axis, values []float64, room int) {
 		low, high = -0.6, float64(len(a.Names))-0.4
 		var ticks plot.ConstantTicks
 		for i := 0; i < len(a.Names); i += 1 + len(a.Names)/13 {
-			ticks = append(ticks, plot.Tick{Value: float64(i), Label: fit(a.Names[i], max(5, min(16, 900/room/len(a.Names)*3)))})
+			ticks = append(ticks, plot.Tick{Value: float64(i), Label: fit(a.Names[i], nameRoom)})
 		}
 		axis.Tick.Marker = ticks
 	case low > high:

@@ -99,7 +99,7 @@ const (
 // Draw lays out panels in rows of at most the given number of columns.
 func Draw(format string, columns int, panels ...Panel) ([]byte, error) {
 	columns = max(1, min(columns, len(panels)))
-	tiles := draw.Tiles{Cols: columns, Rows: max(1, (len(panels)+columns-1)/columns), PadX: 2 * gap, PadY: 2 * gap, PadTop: gap / 2, PadBottom: gap / 2, PadLeft: gap / 2, PadRight: 2 * gap}
+	tiles := draw.Tiles{Cols: columns, Rows: max(1, (len(panels)+columns-1)/columns), PadX: 2 * gap, PadY: 2 * gap, PadTop: gap / 2, PadBottom: gap / 2, PadLeft: gap, PadRight: 2 * gap}
 	width, height := vg.Length(tiles.Cols*panelWidth), vg.Length(tiles.Rows*panelHeight)
 	canvas, err := draw.NewFormattedCanvas(width, height, format)
 	if err != nil {
@@ -139,7 +139,7 @@ func fit(s string, length int) string {
 
 func (p Panel) draw(c draw.Canvas) {
 	page := plot.New()
-	page.Title.Text, page.Title.TextStyle.Font, page.Title.Padding = fit(p.Title, 58), style(10.5).Font, 4
+	page.Title.Text, page.Title.TextStyle.Font, page.Title.Padding = fit(p.Title, 54), style(10.5).Font, 4
 	var xs, ys []float64
 	if p.Map != nil {
 		xs, ys = append(xs, p.Map.X...), append(ys, p.Map.Y...)
@@ -154,8 +154,8 @@ func (p Panel) draw(c draw.Canvas) {
 		}
 		page.Add(marks{s})
 	}
-	p.X.apply(&page.X, xs, 56)
-	p.Y.apply(&page.Y, ys, 36)
+	p.X.apply(&page.X, xs, 52, 48/min(max(len(p.X.Names), 3), 12))
+	p.Y.apply(&page.Y, ys, 32, 18)
 	page.Draw(p.legend(c))
 }
 
@@ -175,7 +175,8 @@ func (p Panel) legend(c draw.Canvas) draw.Canvas {
 		if s.Name = fit(s.Name, 50); s.Name == "" || len(s.X)+len(s.Y) == 0 {
 			continue
 		}
-		width := swatch + 4 + label.Width(s.Name)
+		// A reader's font may be wider than this one.
+		width := swatch + 4 + 1.2*label.Width(s.Name)
 		if x+width > c.Max.X {
 			x, rows = c.Min.X+2*gap, rows+1
 		}

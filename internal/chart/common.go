@@ -87,16 +87,21 @@ func Distribution(label string, values []float64, estimates []risk.Estimate, nam
 		}
 		return s
 	}
-	panel = panel.Add(bars(Blue, low, high), bars(Blue, low, high))
+	from, to := low, high
+	var rules []Series
 	for i, e := range estimates {
-		ink, mark := Nth(i+1), markOf(e)
-		if lower := e.Tail == risk.Lower || e.Below != nil; e.Measure == "quantile" || e.Level == 0 {
-			tail := bars(Red, map[bool]float64{false: mark, true: low}[lower], map[bool]float64{false: high, true: mark}[lower])
-			panel = panel.Add(tail, tail)
+		mark := markOf(e)
+		rules = append(rules, Series{Kind: Rules, Name: name(e), Ink: Nth(i + 1), X: []float64{mark}})
+		switch startsTail := finite(mark) && (e.Measure == "quantile" || e.Level == 0); {
+		case startsTail && (e.Tail == risk.Lower || e.Below != nil):
+			from = max(from, mark)
+		case startsTail:
+			to = min(to, mark)
 		}
-		panel = panel.Add(Series{Kind: Rules, Name: name(e), Ink: ink, X: []float64{mark}})
 	}
-	return panel
+	// A band is faint, and two on top of each other show well.
+	all := []Series{bars(Red, low, from), bars(Blue, from, to), bars(Red, to, high)}
+	return panel.Add(slices.Concat(all, all, rules)...)
 }
 
 // markOf is where an estimate lies on its output's axis.

@@ -146,7 +146,7 @@ func (o *overview) formulaFit(g goal.Calibrate) report.Section {
 		points, values := o.along(input)
 		s := chart.Series{Name: "formula", X: values}
 		for _, point := range points {
-			s.Y = append(s.Y, g.Model(point, parameters))
+			s.Y = append(s.Y, g.At(point, parameters))
 		}
 		return chart.Panel{X: o.axes[input], Y: o.outputAxis()}.Add(s)
 	})

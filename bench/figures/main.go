@@ -1,0 +1,82 @@
+// Command figures redraws the reference experiments.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/sonde/bench/internal/recursion"
+	"example.com/sonde/internal/chart"
+	"example.com/sonde/internal/parametric"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func main() {
+	folder := flag.String("o", filepath.Join("docs", "figures"), "the folder for the figures")
+	flag.Parse()
+	must(0, os.MkdirAll(*folder, 0o755))
+	for _, figure := range []struct {
+		name   string
+		panels func() []chart.Panel
+	}{
+		{"pareto", paretoConvergence}, {"dose", doseErrors}, {"robbins-monro", robbinsMonro},
+		{"neighbours", neighbourMap}, {"criteria", criteria}, {"parametric", parametricRuns},
+	} {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), figure.name) {
+			path := filepath.Join(*folder, figure.name+".png")
+			must(0, os.WriteFile(path, must(chart.Draw("png", 3, figure.panels()...)), 0o644))
+			fmt.Println(path)
+		}
+	}
+}
+
+func neighbourMap() (panels []chart.Panel) {
+	for d := 1; d <= 3; d++ {
+		errors := must(recursion.ErrorMap(d, 3000, 20, 9))
+		shades := &chart.Map{X: errors.Exponents, Y: errors.Exponents}
+		for _, row := range errors.Errors {
+			var line []float64
+			for _, pair := range row {
+				line = append(line, -math.Log(min(pair.Quantile, 1)))
+			}
+			shades.Z = append(shades.Z, line)
+		}
+		best := 1 / float64(1+d)
+		panels = append(panels, chart.Panel{
+			Title: fmt.Sprintf("d = %d: lighter is a smaller error of the quantile", d), X: chart.Axis{Label: "β"}, Y: chart.Axis{Label: "γ"}, Map: shades,
+		}.Add(
+			chart.Series{Kind: chart.Crosses, Name: "best bound", Ink: chart.Red, X: []float64{best + 0.05}, Y: []float64{best}},
+			chart.Series{Kind: chart.Dashed, Name: "almost sure convergence", Ink: chart.Black, X: []float64{0.5, 1, 1, 0.5}, Y: []float64{0.5, 0.5, 1, 0.5}},
+		))
+	}
+	return panels
+}
+
+func parametricRuns() (panels []chart.Panel) {
+	at := func(x []float64) (y []float64) {
+		for _, value := range x {
+			y = append(y, parametric.Response(value))
+		}
+		return y
+	}
+	for _, c := range must(parametric.Compare(context.Background(), 40, 1, nil)) {
+		panels = append(panels, chart.Panel{Title: c.Name, X: chart.Axis{Label: "x"}, Y: chart.Axis{Label: "response", Low: -1.5, High: 1.5}}.Add(
+			chart.Series{Kind: chart.Dashed, Name: "truth", Ink: chart.Black, X: parametric.Grid(), Y: at(parametric.Grid())},
+			chart.Series{Name: "model", X: parametric.Grid(), Y: c.Predictions},
+			chart.Series{Kind: chart.Dots, Name: fmt.Sprint(c.Distinct, " points run"), Ink: chart.Red, X: c.Runs, Y: at(c.Runs)},
+		))
+	}
+	return panels
+}
