@@ -241,6 +241,7 @@ func (c *contest) trySteeper() {
 func (c *contest) run(jobs []job) {
 	results := make([]*candidate, len(jobs))
 	do := func(i int) {
+		jobs[i].rough = c.size() < len(c.quiet.y)
 		result, o := c.search(jobs[i], c.sites.seenBy(jobs[i].form))
 		if result.value < math.Inf(1) {
 			if results[i] = result; !c.single() {

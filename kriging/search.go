@@ -145,6 +145,8 @@ type job struct {
 	start []float64
 	// near says that the start is thought to be near the minimum, and heldWarp that its warp stays.
 	near, heldWarp bool
+	// rough says that a later search on more sites will refine the result.
+	rough bool
 }
 
 // search does a job on some sites, and returns the objective that it used.
@@ -160,6 +162,9 @@ func (f *fitter) search(j job, s *sites) (*candidate, *objective) {
 	}
 	// With many runs, a unit of log-likelihood is a small change in the predictions.
 	tolerance := 0.01 * max(1, math.Pow(float64(len(s.y))/500, 2))
+	if j.rough {
+		tolerance = max(tolerance, 0.1)
+	}
 	options := boxopt.Options{ValueTolerance: tolerance, GradientTolerance: 2 * tolerance, MaxStep: 2}
 	if j.near {
 		options.FirstStep, options.MaxEvaluations = 0.2, 25
