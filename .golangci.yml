@@ -11,7 +11,7 @@ linters:
       # Imports run one way: cli → campaign → goal → study → design → kriging → linalg → simd, and kriging → boxopt → qmc.
       rules:
         public:
-          files: ["**/dist/*.go", "**/space/*.go", "**/design/*.go", "**/kriging/*.go", "**/risk/*.go", "**/conditional/*.go", "**/study/*.go", "**/goal/*.go", "**/testfunc/*.go", "!**/bench/**", "!$test"]
+          files: ["**/dist/*.go", "**/space/*.go", "**/design/*.go", "**/kriging/*.go", "**/surrogate/*.go", "**/risk/*.go", "**/conditional/*.go", "**/study/*.go", "**/goal/*.go", "**/testfunc/*.go", "!**/bench/**", "!$test"]
           deny:
             - {pkg: os, desc: public packages open no files and start no processes}
             - {pkg: log, desc: public packages print nothing}
