@@ -47,7 +47,7 @@ func Levy(x []float64) float64 {
 	return sum
 }
 
-// Gramacy is the constrained problem of Gramacy and others (2016), on the unit
+// Gramacy is Gramacy's problem with two constraints, on the unit
 // square: an objective, then two outputs that must not exceed 0. Its least feasible objective is 0.599788.
 func Gramacy(u []float64) []float64 {
 	a, b := u[0], u[1]
