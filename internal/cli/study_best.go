@@ -19,6 +19,8 @@ func writeBest(b *strings.Builder, answer study.Answer) {
 	}
 	first := answer.Best[0]
 	inputs, outputs := numbered(first.Inputs), numbered(first.Outputs)
+	// An objective may be an input itself.
+	outputs = slices.DeleteFunc(outputs, func(name string) bool { return first.Inputs[name] != nil })
 	w := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 	if answer.Goal == "pareto" {
