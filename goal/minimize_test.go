@@ -64,6 +64,15 @@ func ofInputs(f func(x []float64) float64) func(study.Run) []float64 {
 	return func(run study.Run) []float64 { return []float64{f(run.Inputs)} }
 }
 
+func squares(a, b float64) float64 { return a*a + b*b }
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it makes many runs")
+	}
+}
+
 func lawOf(law dist.Law, err error) dist.Law {
 	if err != nil {
 		panic(err)
@@ -156,7 +165,7 @@ func TestMinimizeOverIntegersAndLabels(t *testing.T) {
 	inputs := spaceOf(chosenIn("x", 0, 1), space.Input{Name: "n", Law: lawOf(dist.Integers(1, 30)), Chosen: true},
 		space.Input{Name: "metal", Labels: []string{"iron", "zinc", "tin"}, Chosen: true})
 	config := study.Config{Space: inputs, Goal: goal.Minimize{Constraints: []string{`metal != "tin"`}}, Budget: 45}
-	answer, _ := optimised(t, config, 1, ofInputs(func(x []float64) float64 { return math.Pow(x[0]-0.3, 2) + math.Pow((x[1]-17.2)/20, 2) - 0.2*x[2] }))
+	answer, _ := optimised(t, config, 1, ofInputs(func(x []float64) float64 { return squares(x[0]-0.3, (x[1]-17.2)/20) - 0.2*x[2] }))
 	wantBest(t, answer, "x", 0.3, 0.01)
 	if wantBest(t, answer, "n", 17, 0); answer.Best[0].Inputs["metal"] != "zinc" {
 		t.Errorf("got %v", answer.Best)
@@ -175,6 +184,7 @@ func TestNoRunBreaksAConstraintOnInputs(t *testing.T) {
 }
 
 func TestMinimizeFindsASmallFeasibleRegion(t *testing.T) {
+	skipIfShort(t)
 	sum := func(x []float64) (sum float64) {
 		for _, v := range x {
 			sum += v
@@ -189,6 +199,7 @@ func TestMinimizeFindsASmallFeasibleRegion(t *testing.T) {
 }
 
 func TestMinimizeUnderAFlag(t *testing.T) {
+	skipIfShort(t)
 	config := study.Config{Space: testfunc.Box(2), Outputs: []string{"y", "ok"}, Goal: goal.Minimize{Output: "y", Constraints: []string{"ok >= 1"}}, Budget: 40}
 	answer, _ := optimised(t, config, 1, func(run study.Run) []float64 {
 		x := run.Inputs
@@ -217,7 +228,7 @@ func TestANoisyAnswerIsNotTheLuckiestRun(t *testing.T) {
 	config := study.Config{Space: testfunc.Box(2), Goal: goal.Minimize{}, Budget: 60, Stochastic: true}
 	answer, runs := optimised(t, config, 2, func(run study.Run) []float64 {
 		x := run.Inputs
-		return []float64{10*(math.Pow(x[0]-0.3, 2)+math.Pow(x[1]-0.6, 2)) + 0.3*rng.New(run.Seed, "noise", 0).NormFloat64()}
+		return []float64{10*squares(x[0]-0.3, x[1]-0.6) + 0.3*rng.New(run.Seed, "noise", 0).NormFloat64()}
 	})
 	wantBest(t, answer, "x1", 0.3, 0.06)
 	wantBest(t, answer, "x2", 0.6, 0.06)

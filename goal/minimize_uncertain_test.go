@@ -35,7 +35,7 @@ func TestOptimiseEachMeasure(t *testing.T) {
 		"quantile(y, 0.2)":       {goal.Minimize{Output: "quantile(y, 0.2)"}, -0.841621},
 		"quantile(-y, 0.1)":      {goal.Maximize{Output: "quantile(-y, 0.1)"}, 1.281552},
 	} {
-		if testing.Short() && name[0] == 'q' {
+		if testing.Short() && name[0] != 's' {
 			continue
 		}
 		answer, _ := optimised(t, loaded(c.goal, 22), 2, ofInputs(risky))
@@ -53,6 +53,7 @@ func TestOptimiseEachMeasure(t *testing.T) {
 }
 
 func TestOptimiseAProbability(t *testing.T) {
+	skipIfShort(t)
 	// (3 − mean) / deviation is largest, at 4, where x is 0.3.
 	for _, g := range []study.Goal{goal.Minimize{Output: "probability(y > 3)"}, goal.Maximize{Output: "probability(y <= 3)"}} {
 		answer, _ := optimised(t, loaded(g, 20), 2, ofInputs(risky))
@@ -87,6 +88,7 @@ func TestConstraintsOnMeasuresHoldAndAreTight(t *testing.T) {
 }
 
 func TestNoiseCountsInATail(t *testing.T) {
+	skipIfShort(t)
 	config := loaded(goal.Maximize{Output: "x", Constraints: []string{"quantile(y, 0.95) <= 3"}}, 60)
 	config.Stochastic = true
 	answer, _ := optimised(t, config, 6, func(run study.Run) []float64 {
@@ -96,9 +98,7 @@ func TestNoiseCountsInATail(t *testing.T) {
 }
 
 func TestCantilever(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes a second")
-	}
+	skipIfShort(t)
 	answer, _ := optimised(t, study.Config{
 		Space: testfunc.CantileverInputs(), Outputs: []string{"area", "stress", "displacement"}, Budget: 40,
 		Goal: goal.Minimize{Output: "area", Constraints: []string{"probability(stress > yield) <= 0.00135", "probability(displacement > 2.2535) <= 0.00135"}},
@@ -107,6 +107,7 @@ func TestCantilever(t *testing.T) {
 }
 
 func TestNoDesignIsRecommendedIfNoneIsSafe(t *testing.T) {
+	skipIfShort(t)
 	answer, _ := optimised(t, loaded(goal.Minimize{Constraints: []string{"probability(y > 0) <= 0.01"}}, 12), 2, ofInputs(risky))
 	if len(answer.Best) > 0 || !strings.Contains(fmt.Sprint(answer.Warnings), "no design") {
 		t.Errorf("got %+v", answer)

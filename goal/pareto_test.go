@@ -61,6 +61,7 @@ func TestParetoUnderAConstraintAndAReference(t *testing.T) {
 }
 
 func TestParetoOfANoisySimulator(t *testing.T) {
+	skipIfShort(t)
 	config := study.Config{Space: testfunc.Box(2), Outputs: []string{"a", "b"}, Goal: goal.Pareto{Minimize: []string{"a", "b"}}, Budget: 40, Stochastic: true}
 	answer, _ := optimised(t, config, 2, func(run study.Run) []float64 {
 		x, random := run.Inputs, rng.New(run.Seed, "noise", 0)
@@ -74,6 +75,7 @@ func TestParetoOfANoisySimulator(t *testing.T) {
 }
 
 func TestParetoOfAMeanAndATail(t *testing.T) {
+	skipIfShort(t)
 	const tail = "superquantile(y, 0.95)"
 	answer, _ := optimised(t, loaded(goal.Pareto{Minimize: []string{"y", tail}}, 24), 2, ofInputs(risky))
 	for _, best := range answer.Best {

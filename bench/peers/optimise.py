@@ -19,7 +19,9 @@ from botorch.fit import fit_gpytorch_mll
 from botorch.models import SingleTaskGP
 from botorch.optim import optimize_acqf
 from botorch.test_functions import Hartmann
-from botorch.utils.multi_objective.box_decompositions import FastNondominatedPartitioning
+from botorch.utils.multi_objective.box_decompositions import (
+    FastNondominatedPartitioning,
+)
 from gpytorch.mlls import ExactMarginalLogLikelihood
 
 

@@ -36,9 +36,10 @@ func call(text string) (name, inside string, ok bool) {
 	name = strings.TrimSpace(name)
 	depth := 0
 	for _, token := range tokens().FindAllString(inside, -1) {
-		if token == "(" {
+		switch token {
+		case "(":
 			depth++
-		} else if token == ")" {
+		case ")":
 			if depth--; depth < 0 {
 				return "", "", false
 			}
