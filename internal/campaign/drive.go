@@ -226,22 +226,24 @@ func (d *driver) fill(ctx context.Context) error {
 			return err
 		}
 	}
-	// Very quick workers take runs ahead of their slots, so as not to wait for the driver after each.
-	workers, _ := d.runner.(*runner.Workers)
-	room := 0
-	if workers != nil {
-		room = workers.Room()
-	}
-	starting := d.queue[:min(free+room, len(d.queue))]
+	starting := d.queue[:min(free+d.room(), len(d.queue))]
 	d.queue, d.active = d.queue[len(starting):], append(d.active, starting...)
 	jobs := make([]runner.Job, len(starting))
 	for i, record := range starting {
 		jobs[i] = d.file.Simulator.Job(jobKey(record), studyfile.Placeholders(record.Inputs, record.ID, record.Seed))
 	}
 	if len(jobs) > free {
-		workers.Queue(jobs[free:])
+		d.runner.(*runner.Workers).Queue(jobs[free:])
 	}
 	return d.runner.Submit(ctx, jobs[:min(free, len(jobs))])
+}
+
+// room is how many runs very quick workers take ahead of their slots, so as not to wait for the driver after each.
+func (d *driver) room() int {
+	if workers, ok := d.runner.(*runner.Workers); ok {
+		return workers.Room()
+	}
+	return 0
 }
 
 // ask has the goal choose n runs. Independent draws owe nothing to earlier
@@ -256,7 +258,7 @@ func (d *driver) ask(ctx context.Context, n int) error {
 		} else if time.Since(d.asked) > 10*commitInterval {
 			d.ahead /= 2
 		}
-		n, d.asked = max(n, d.ahead), time.Now()
+		n, d.asked = max(n, d.ahead, 4*d.room()), time.Now()
 	}
 	// Choosing may take long, and results should not wait for it.
 	if err := d.saveIfDue(ctx); err != nil {
