@@ -75,7 +75,7 @@ func evenTicks(low, high float64) (ticks []plot.Tick) {
 		}
 	}
 	for k := math.Ceil(low / step); k*step <= high && len(ticks) < 10; k++ {
-		ticks = append(ticks, plot.Tick{Value: k * step, Label: number(k*step, max(digits, 5))})
+		ticks = append(ticks, plot.Tick{Value: k * step, Label: number(k*step, max(digits, 6))})
 	}
 	return ticks
 }
@@ -89,7 +89,7 @@ func decadeTicks(low, high float64) (ticks []plot.Tick) {
 	for power := first; power <= last; power += 1 + (last-first)/8 {
 		for _, multiple := range multiples {
 			if value := multiple * math.Pow10(power); low <= value && value <= high {
-				ticks = append(ticks, plot.Tick{Value: value, Label: number(value, 5)})
+				ticks = append(ticks, plot.Tick{Value: value, Label: number(value, 6)})
 			}
 		}
 	}

@@ -115,8 +115,12 @@ func Draw(format string, columns int, panels ...Panel) ([]byte, error) {
 	if _, err := canvas.WriteTo(&drawn); err != nil || format != "svg" {
 		return drawn.Bytes(), err
 	}
-	// Arial and Helvetica have the same widths as the font that the layout used.
-	return bytes.ReplaceAll(drawn.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,Helvetica,sans-serif")), nil
+	return []byte(strings.NewReplacer(
+		// Arial and Helvetica have the same widths as the font that the layout used.
+		"font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif",
+		// A map must fill its box, whatever the shape of its grid.
+		"<image ", `<image preserveAspectRatio="none" `,
+	).Replace(drawn.String())), nil
 }
 
 func style(size vg.Length) text.Style {

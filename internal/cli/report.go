@@ -113,8 +113,11 @@ func sentences(answer study.Answer, units map[string]string) (all []string) {
 	}
 	for _, e := range answer.Results {
 		name := estimateName(e)
-		if unit := units[e.Output]; unit != "" && e.Name == "" && e.Measure != "probability" && e.Measure != "q2" {
+		if unit := units[e.Output]; unit != "" && overview.HasUnit(e) {
 			name += ", in " + unit + ","
+		}
+		if answer.Goal == "conditional" {
+			name += " at the inputs' medians"
 		}
 		all = append(all, fmt.Sprintf("The %s%s is %s.", strings.ToLower(name[:1]), name[1:], estimateText(e)))
 	}

@@ -92,7 +92,7 @@ func (o *overview) along(input int) (points [][]float64, values []float64) {
 
 // cuts returns a panel along each of the inputs that matter most, with the runs if there is only one.
 func (o *overview) cuts(title string, panel func(input int) chart.Panel) report.Section {
-	section := report.Section{Title: title, Text: "Along one input, with the others at their medians."}
+	section := report.Section{Title: title, Text: "The inputs that are not shown are at their medians."}
 	for _, input := range o.ranked[:min(4, len(o.ranked))] {
 		section.Panels = append(section.Panels, panel(input))
 	}
@@ -122,7 +122,7 @@ func (o *overview) response(m model) report.Section {
 	if m.Model == nil {
 		return report.Section{}
 	}
-	return o.cuts("The response", func(input int) chart.Panel {
+	section := o.cuts("The response", func(input int) chart.Panel {
 		points, values := o.along(input)
 		mean, variance := m.Predict(0, points)
 		s := chart.Series{Name: "prediction, in its 95% interval"}
@@ -132,6 +132,31 @@ func (o *overview) response(m model) report.Section {
 		}
 		return chart.Panel{X: o.axes[input], Y: o.outputAxis()}.Add(s.Shaded()...)
 	})
+	if len(o.ranked) < 2 || o.Space.ModelDim() > o.Space.Dim() {
+		return section
+	}
+	across, up := o.ranked[0], o.ranked[1]
+	shades := &chart.Map{X: o.span(across, 60), Y: o.span(up, 60)}
+	for _, y := range shades.Y {
+		var points [][]float64
+		for _, x := range shades.X {
+			point := o.medians()
+			point[across], point[up] = x, y
+			points = append(points, point)
+		}
+		shades.Z = append(shades.Z, m.Mean(0, points))
+	}
+	panel := o.runsOver(shades, across, up)
+	panel.Title = "Lighter is a higher " + o.Outputs[o.output]
+	section.Panels = slices.Insert(section.Panels, 0, panel)
+	return section
+}
+
+// runsOver draws the runs on a map of two inputs.
+func (o *overview) runsOver(shades *chart.Map, across, up int) chart.Panel {
+	panel := chart.Pairs(o.axes, []int{across, up}, o.groups...)[0]
+	panel.X.Log, panel.Y.Log, panel.Map = false, false, shades
+	return panel
 }
 
 func (o *overview) formulaFit(g goal.Calibrate) report.Section {
@@ -208,9 +233,7 @@ func (o *overview) criterionMap() report.Section {
 		return section
 	}
 	section.Text += " Lighter is better."
-	section.Panels = chart.Pairs(o.axes, []int{0, 1}, o.groups...)
-	panel := &section.Panels[0]
-	panel.X.Log, panel.Y.Log, panel.Map = false, false, &chart.Map{X: sides[0], Y: sides[1], Z: slices.Collect(slices.Chunk(worth, len(sides[0])))}
+	section.Panels = []chart.Panel{o.runsOver(&chart.Map{X: sides[0], Y: sides[1], Z: slices.Collect(slices.Chunk(worth, len(sides[0])))}, 0, 1)}
 	return section
 }
 

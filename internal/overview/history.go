@@ -3,6 +3,7 @@ package overview
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -60,11 +61,14 @@ func (o *overview) history() report.Section {
 	section := report.Section{Title: "The estimate against the number of runs", Text: "Earlier estimates are computed more roughly than the last."}
 	answers := o.answers(counts)
 	for _, final := range o.Answer.Results[:min(most, len(o.Answer.Results))] {
+		if final.Measure == "smallest" || final.Measure == "largest" {
+			continue
+		}
 		var s chart.Series
-		panel := chart.Panel{Title: o.Name(final), X: chart.Axis{Label: "runs", Log: len(o.done) > 300}, Y: chart.Axis{Label: final.Measure}}
+		panel := chart.Panel{Title: o.Name(final), X: chart.Axis{Label: "runs", Log: len(o.done) > 300}, Y: chart.Axis{Label: strings.ReplaceAll(final.Measure, "_", " ")}}
 		if final.Name != "" {
 			panel.Y.Label = final.Name
-		} else if final.Measure != "probability" && final.Measure != "q2" {
+		} else if HasUnit(final) {
 			panel.Y.Label = o.label(final.Output)
 		}
 		// Early intervals may be far wider than the axis should be.
@@ -88,14 +92,19 @@ func (o *overview) history() report.Section {
 		if panel.Y.Low, panel.Y.High = low, high; final.Confidence > 0 {
 			s.Name = "estimate, in its interval"
 		}
-		section.Panels = append(section.Panels, panel.Add(s.Shaded()...).Add(chart.Series{Kind: chart.Dots, X: s.X, Y: s.Y}))
+		if len(s.X) > 1 {
+			section.Panels = append(section.Panels, panel.Add(s.Shaded()...).Add(chart.Series{Kind: chart.Dots, X: s.X, Y: s.Y}))
+		}
+	}
+	if section.Panels == nil {
+		return report.Section{}
 	}
 	return section
 }
 
 // bestSoFar follows the best run, which only the goal can tell, since it must meet the constraints.
 func (o *overview) bestSoFar(objective string, counts []int) report.Section {
-	best, all := chart.Series{Kind: chart.Line, Name: "best so far", Ink: chart.Red}, chart.Series{Kind: chart.Dots, Name: "run"}
+	best, all := chart.Series{Kind: chart.Line, Name: "best so far", Ink: chart.Red}, chart.Series{Kind: chart.Rings, Name: "run"}
 	output := slices.Index(o.Outputs, objective)
 	for i, answer := range o.answers(counts) {
 		if len(answer.Best) == 0 {
@@ -116,5 +125,5 @@ func (o *overview) bestSoFar(objective string, counts []int) report.Section {
 		}
 	}
 	panel := chart.Panel{X: chart.Axis{Label: "run"}, Y: chart.Axis{Label: o.label(objective), Log: true}}.Add(all, best)
-	return report.Section{Title: "The best value so far", Text: "The line follows the best run, at a few stages of the study.", Panels: []chart.Panel{panel}}
+	return report.Section{Title: "The best value so far", Text: "The line follows the best run that meets any constraints, at a few stages of the study.", Panels: []chart.Panel{panel}}
 }

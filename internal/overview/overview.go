@@ -55,6 +55,11 @@ func Sections(ctx context.Context, subject Subject) ([]report.Section, error) {
 	return slices.DeleteFunc(sections, func(s report.Section) bool { return s.Title == "" }), ctx.Err()
 }
 
+// HasUnit reports whether an estimate is in the units of its output.
+func HasUnit(e risk.Estimate) bool {
+	return e.Name == "" && !slices.Contains([]string{"probability", "q2", "fill_distance"}, e.Measure)
+}
+
 func (o *overview) label(name string) string {
 	if unit := o.Units[name]; unit != "" {
 		return name + " (" + unit + ")"
