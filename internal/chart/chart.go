@@ -146,7 +146,8 @@ func (p Panel) draw(c draw.Canvas) {
 	page.Title.Text, page.Title.TextStyle.Font, page.Title.Padding = fit(p.Title, 54), style(10.5).Font, 4
 	var xs, ys []float64
 	if p.Map != nil {
-		xs, ys = append(xs, p.Map.X...), append(ys, p.Map.Y...)
+		low, high, bottom, top := p.Map.plotter().DataRange()
+		xs, ys = append(xs, low, high), append(ys, bottom, top)
 		page.Add(p.Map.plotter())
 	}
 	for _, s := range p.Series {

@@ -97,12 +97,12 @@ func (g grid) X(column int) float64      { return g.of.X[column] }
 func (g grid) Y(row int) float64         { return g.of.Y[row] }
 func (g grid) Z(column, row int) float64 { return g.of.Z[row][column] }
 
-func (m *Map) plotter() plot.Plotter {
+func (m *Map) plotter() *plotter.HeatMap {
 	// The colours differ in lightness alone, and stay light enough for marks to show on them.
 	shades, _ := moreland.NewLuminance([]color.Color{color.NRGBA{R: 0x7f, G: 0xa6, B: 0xcf, A: 255}, color.NRGBA{R: 0xff, G: 0xfb, B: 0xd8, A: 255}})
 	shades.SetMax(1)
 	heat := plotter.NewHeatMap(grid{m}, shades.Palette(24))
-	if heat.Rasterized = true; !(heat.Min < heat.Max) {
+	if heat.Rasterized = len(m.X) > 20; !(heat.Min < heat.Max) {
 		heat.Min, heat.Max = 0, 1
 	}
 	return heat

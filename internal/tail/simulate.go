@@ -52,6 +52,11 @@ func (v *view) opinion(rival study.Rival, p *pool, scores []float64, random *ran
 	return o
 }
 
+// coherence is the part of each point's deviation that all points are taken to
+// share. A model expects its errors to cancel along the tail's edge far better
+// than they do when the response is of another kind than its kernel's.
+const coherence = 0.06
+
 // modelErrors draws the true measure less that of the kriging mean, by
 // conditional simulation of each of the surrogate's rivals on a band.
 func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) []float64 {
@@ -84,8 +89,9 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 		posterior := o.Model.At(b.x)
 		for _, path := range posterior.Simulate(random, int(math.Ceil(o.Weight*float64(paths)))) {
 			o.noise.add(path, o.noise.draw(random), b.x, posterior.Mean(), func(i int) float64 { return scores[b.index[i]] })
+			shift := coherence * random.NormFloat64()
 			for i, j := range b.index {
-				atoms[i] = atom{b.edge + b.gap[i] + v.Sign*path[i] - p.mean[j], b.weight[i]}
+				atoms[i] = atom{b.edge + b.gap[i] + v.Sign*path[i] - p.mean[j] + shift*o.sd[j], b.weight[i]}
 			}
 			drawn[r] = append(drawn[r], v.measure(atoms, b.mass, g)-base)
 		}
