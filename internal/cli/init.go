@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,7 +23,7 @@ func newInit() *cobra.Command {
 	entries, _ := examples.Files.ReadDir(".")
 	for _, entry := range entries {
 		text, _ := examples.Files.ReadFile(entry.Name() + "/" + studyfile.DefaultName)
-		question, _, _ := strings.Cut(string(text), "\n")
+		question := string(text[:bytes.IndexByte(text, '?')+1])
 		names = append(names, entry.Name())
 		help += fmt.Sprintf("\n  %-12s %s", entry.Name(), strings.TrimLeft(question, "# "))
 	}
