@@ -119,7 +119,7 @@ func (w *workshop) contenders() []contender {
 	low, high := inner(w.y)
 	if first := all[0]; (first.method == LocationScale || first.method == Kriging) && floats.Min(w.y) > 0 && high > 10*low && high-w.centre > 3*(w.centre-low) {
 		// Over decades the loss hardly sees the small outputs, which the logarithm fits better, so it then wins a tie.
-		if first.log, all[0].lead = true, -1; high > 100*low {
+		if first.log = true; high > 100*low {
 			all[0].lead = 1
 		}
 		all = slices.Insert(all, 0, first)
