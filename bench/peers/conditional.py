@@ -15,13 +15,14 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy.spatial import KDTree
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-Array = np.ndarray
-Method = Callable[[Array, Array, Array], Array]
+Array: TypeAlias = np.ndarray
+Method: TypeAlias = Callable[[Array, Array, Array], Array]
 MODE, LEVEL = sys.argv[1], float(sys.argv[2])
 
 
