@@ -27,7 +27,7 @@ type Calibration struct {
 // String says how many held-out runs fell below the quantile.
 func (c Calibration) String() string {
 	tied := ""
-	if c.Tied >= 0.001 {
+	if c.Tied >= max(0.001, 2.5/float64(c.HeldOut)) {
 		tied = fmt.Sprintf(" and %.1f%% on it", 100*c.Tied)
 	}
 	return fmt.Sprintf("%.*f%% of %d held-out runs lie below the %.12g%% quantile%s (%.1f%%, %.1f%% and %.1f%% where it is low, middling and high)",
