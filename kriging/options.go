@@ -94,7 +94,8 @@ func (b Bounds) logs(unit float64, defaults Bounds) (low, high float64) {
 		high = b.High / unit
 		low = min(low, high)
 	}
-	return math.Log(low), math.Log(high)
+	// Nothing changes beyond these, and the equations would overflow.
+	return math.Log(min(max(low, 1e-50), 1e50)), math.Log(min(max(high, 1e-50), 1e50))
 }
 
 // Options steer Fit. The zero value chooses everything from the data. All

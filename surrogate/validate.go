@@ -139,7 +139,7 @@ func (v *Validation) judge(inputs, points int, noise float64) {
 		return
 	}
 	if least := max(6, 3*inputs); points < least {
-		v.doubt(Untrusted, "%d distinct points are too few to check a model of these inputs; it takes %d, and better %d", points, least, max(10, 10*inputs))
+		v.doubt(Untrusted, "there are too few distinct points to check it (%d, where %d is the least and %d is usual)", points, least, max(10, 10*inputs))
 	}
 	q2, runs := *v.LeaveOneOut.Q2, "runs left out"
 	if v.HeldOutQ2 != nil && *v.HeldOutQ2 < q2 {

@@ -15,7 +15,6 @@ func large() error {
 	fmt.Println("| --- | --- | --- | --- | --- | --- |")
 	for _, p := range []problem{
 		{"borehole", 5000, testfunc.Borehole, 8, 0},
-		{"hartmann6", 5000, testfunc.Hartmann6, 6, 0},
 		{"borehole", 100_000, testfunc.Borehole, 8, 0},
 		{"sobol-g", 100_000, testfunc.SobolG, 8, 0},
 		{"noisy-friedman", 100_000, testfunc.Friedman, 8, 0.1},

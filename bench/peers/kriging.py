@@ -76,7 +76,9 @@ def botorch() -> Fit:
     import torch
     from botorch.fit import fit_gpytorch_mll
     from botorch.models import SingleTaskGP
-    from botorch.models.utils.gpytorch_modules import get_covar_module_with_dim_scaled_prior
+    from botorch.models.utils.gpytorch_modules import (
+        get_covar_module_with_dim_scaled_prior,
+    )
     from gpytorch.mlls import ExactMarginalLogLikelihood
 
     def fit(x: Array, y: Array) -> tuple[Predict, float | None]:

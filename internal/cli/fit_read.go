@@ -202,10 +202,14 @@ func (runs *tableRuns) settleInputs() error {
 			return fmt.Errorf("%s: column %q has another text in every row, so it cannot be an input; --inputs names those that are", runs.name, input.Name)
 		}
 		if input.Labels != nil {
-			sorted := slices.Sorted(slices.Values(input.Labels))
+			sorted, counts := slices.Sorted(slices.Values(input.Labels)), make([]int, len(input.Labels))
 			for _, point := range runs.Points {
 				place, _ := slices.BinarySearch(sorted, input.Labels[int(point[k])])
 				point[k] = float64(place)
+				counts[place]++
+			}
+			if lone := slices.Index(counts, 1); lone >= 0 && runs.space == nil {
+				runs.warnings = append(runs.warnings, fmt.Sprintf("only one run has %s = %q; check its spelling, or leave the column out with --inputs", input.Name, sorted[lone]))
 			}
 			input.Labels = sorted
 		}

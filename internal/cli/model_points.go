@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/kriging"
@@ -85,7 +87,10 @@ func (p *pointReader) read(point []float64, block *table.Block, places []int, ro
 }
 
 func (p *pointReader) label(input *surrogate.Input, label string) (float64, error) {
-	if p.learn && !slices.Contains(input.Labels, label) {
+	label = norm.NFC.String(label)
+	// Letter case tells only short labels apart, such as Co and CO.
+	same := func(known string) bool { return known == label || len(label) > 2 && strings.EqualFold(known, label) }
+	if p.learn && !slices.ContainsFunc(input.Labels, same) {
 		if len(input.Labels) == kriging.MaxInputs {
 			return 0, fmt.Errorf("a listed input takes at most %d labels; --inputs names the columns that are inputs", kriging.MaxInputs)
 		}
