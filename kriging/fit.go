@@ -130,9 +130,7 @@ func (f *fitter) fitExact() (*Model, error) {
 		return nil, errSingular
 	}
 	leader, fr, r := members[0], f.frame, f.runs
-	if leader.warped {
-		fr.Warp = leader.warp
-	}
+	fr.Warp = leader.warp
 	all := make([]parameters, len(members))
 	for i, c := range members {
 		all[i] = c.parameters(len(f.quiet.y))

@@ -63,8 +63,8 @@ func (f *fitter) fitGuide() (guide *Model, anchors []int, err error) {
 	if options.PlugIn = true; f.quiet.conflict {
 		options.Noise = EstimateNoise
 	}
-	f.meter.stage(0.25)
-	guide, err = f.fitAnchors(anchors, options, f.frame)
+	f.meter.stage(0.2)
+	guide, err = f.fitAnchors(anchors, options)
 	if err != nil || guide.Noise() > 0 || f.runs.Noise != nil || f.flat() {
 		return guide, anchors, err
 	}
@@ -76,15 +76,13 @@ func (f *fitter) fitGuide() (guide *Model, anchors []int, err error) {
 	others := shuffled(n)[size:]
 	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
 	anchors = slices.Concat(anchors, others[:min(size/5, len(others)/2)])
-	options.Warm = guide
-	options.inherit()
-	f.meter.stage(0.15)
-	guide, err = f.fitAnchors(anchors, options, guide.frame)
+	f.meter.stage(0.35)
+	guide, err = f.fitAnchors(anchors, options)
 	return guide, anchors, err
 }
 
 // fitAnchors fits the first run at each anchor.
-func (f *fitter) fitAnchors(anchors []int, options Options, fr frame) (*Model, error) {
+func (f *fitter) fitAnchors(anchors []int, options Options) (*Model, error) {
 	first := make([]int, len(f.quiet.y))
 	for run, site := range slices.Backward(f.quiet.of) {
 		first[site] = run
@@ -94,7 +92,7 @@ func (f *fitter) fitAnchors(anchors []int, options Options, fr frame) (*Model, e
 	if f.runs.Noise != nil {
 		r.Noise = pick(f.runs.Noise, chosen)
 	}
-	guide := newFitter(f.ctx, options, fr, r, f.meter.inner())
+	guide := newFitter(f.ctx, options, f.frame, r, f.meter.inner())
 	guide.alone = true
 	return guide.fitExact()
 }

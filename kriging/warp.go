@@ -3,8 +3,8 @@ package kriging
 import "math"
 
 // A warp is an increasing map from an output to the scale on which it is
-// modelled, both in a frame. Over the runs it is the logarithm of the distance
-// to a pole beyond them. Outside it goes on straight, so it rules out no value
+// modelled, both in a frame. It is the logarithm of the distance to a pole
+// beyond the runs. Well outside them it goes on straight, so it rules out no value
 // and no prediction explodes. The zero warp is the identity.
 type warp struct {
 	// The runs' outputs span Middle ± Half.
@@ -16,15 +16,21 @@ type warp struct {
 
 func (w warp) identity() bool { return w.Curve == 0 }
 
+// curved limits a rise, Curve·(y − Middle)/Half, to where the warp is a logarithm:
+// from a quarter of the nearest run's distance to the pole, to twice the farthest's.
+func (w warp) curved(rise float64) float64 {
+	size := math.Abs(w.Curve)
+	return min(max(rise, (1-size)/4-1), 2*(1+size)-1)
+}
+
 // forward returns the warped output and its derivative.
 func (w warp) forward(y float64) (value, slope float64) {
 	if w.identity() {
 		return y, 1
 	}
-	u := (y - w.Middle) / w.Half
-	inside := min(max(u, -1), 1)
-	slope = 1 / (1 + w.Curve*inside)
-	return w.Half * (math.Log1p(w.Curve*inside)/w.Curve + slope*(u-inside)), slope
+	rise := w.Curve * (y - w.Middle) / w.Half
+	edge := w.curved(rise)
+	return w.Half * (math.Log1p(edge) + (rise-edge)/(1+edge)) / w.Curve, 1 / (1 + edge)
 }
 
 // inverse undoes forward, and returns its own derivative.
@@ -33,13 +39,12 @@ func (w warp) inverse(value float64) (y, slope float64) {
 		return value, 1
 	}
 	z := w.Curve * value / w.Half
-	rise, most := math.Expm1(z), math.Abs(w.Curve)
-	if math.Abs(rise) > most {
-		edge := math.Copysign(most, rise)
+	rise := math.Expm1(z)
+	edge := w.curved(rise)
+	if edge != rise {
 		rise = edge + (1+edge)*(z-math.Log1p(edge))
-		return w.Middle + w.Half*rise/w.Curve, 1 + edge
 	}
-	return w.Middle + w.Half*rise/w.Curve, 1 + rise
+	return w.Middle + w.Half*rise/w.Curve, 1 + edge
 }
 
 // reach is how many deviations to each side the slope of a warp is averaged over.

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 
 	"example.com/sonde/kriging"
+	"example.com/sonde/testfunc"
 )
 
 func accuracy() error {
@@ -53,5 +55,31 @@ func (t *tables) accuracy() error {
 	}
 	own, coverage := judge(model, t.testX, t.testY)
 	fmt.Printf("%s | %.3g | %.2f | %.1f%% |\n", row, own, own/best, 100*coverage)
+	return nil
+}
+
+// coverage shows how the coverage of 95% intervals varies from one design to the next.
+func coverage() error {
+	const designs = 10
+	fmt.Println("| Table | Least | Median | Most | Designs from 90% to 99% |\n| --- | --- | --- | --- | --- |")
+	for _, p := range slices.Concat([]problem{{"borehole", 80, testfunc.Borehole, 8, 0}, {"hartmann6", 200, testfunc.Hartmann6, 6, 0}}, problems) {
+		if p.function == nil || !wanted(p.String()) {
+			continue
+		}
+		points, truth := p.sample(4000, 2)
+		shares, within := make([]float64, designs), 0
+		for i := range shares {
+			x, y := p.sample(p.runs, uint64(100+i))
+			model, err := kriging.Fit(context.Background(), x, y, kriging.Options{})
+			if err != nil {
+				return err
+			}
+			if _, shares[i] = judge(model, points, truth); shares[i] >= 0.9 && shares[i] <= 0.99 {
+				within++
+			}
+		}
+		slices.Sort(shares)
+		fmt.Printf("| %s | %.1f%% | %.1f%% | %.1f%% | %d of %d |\n", p, 100*shares[0], 50*(shares[designs/2-1]+shares[designs/2]), 100*shares[designs-1], within, designs)
+	}
 	return nil
 }

@@ -1,6 +1,6 @@
 // Command kriging measures package kriging beside its peers, and prints Markdown tables.
 //
-//	go run ./bench/kriging [flags] accuracy|speed|cholesky|large|sensitivity...
+//	go run ./bench/kriging [flags] accuracy|coverage|speed|cholesky|large|sensitivity...
 package main
 
 import (
@@ -27,10 +27,10 @@ var (
 
 func main() {
 	flag.Parse()
-	parts := map[string]func() error{"accuracy": accuracy, "speed": speed, "cholesky": cholesky, "large": large, "sensitivity": sensitivity}
+	parts := map[string]func() error{"accuracy": accuracy, "coverage": coverage, "speed": speed, "cholesky": cholesky, "large": large, "sensitivity": sensitivity}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"accuracy", "speed", "cholesky", "large", "sensitivity"}
+		names = []string{"accuracy", "coverage", "speed", "cholesky", "large", "sensitivity"}
 	}
 	if err := os.MkdirAll(*folder, 0o755); err != nil {
 		log.Fatal(err)
