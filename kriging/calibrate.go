@@ -26,7 +26,7 @@ func (f *fitter) calibrate(m *Model, leader *candidate) {
 	var ratios []float64
 	if n < 15*estimated && n <= 1200 {
 		ratios, m.heldOut = f.holdOut(leader)
-		optimism = 3
+		optimism = 1.5
 	} else {
 		for i, b := range m.leaveOneOut(f.ctx) {
 			ratios = append(ratios, m.frame.Warp.ratio(m.sites.y[i], b.noisy(m.sites.noise[i])))

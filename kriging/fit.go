@@ -60,7 +60,7 @@ type fitter struct {
 	// span is a warp that lacks only its curve, and angles bounds that. Unless steep, so does mildAngle.
 	span   warp
 	angles [2]float64
-	steep bool
+	steep  bool
 }
 
 // A sample is the same sites as forms see them without and with estimated noise.

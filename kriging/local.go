@@ -257,7 +257,7 @@ func (a *absence) shift(anchor int, h *neighborhood, unit []float64, scratch lin
 	}
 	cardinal.backward(cardinal.weights[len(a.guide.x):])
 	s := h.stencil(unit)
-	units, weights := append(pick(h.sites.x, s.members), unit), append(s.weights, -1)
+	units, weights := append(pick(h.sites.x, s.members), unit), append(slices.Clone(s.weights), -1)
 	for j := range linalg.Panels(len(units)) {
 		lo, hi := linalg.Span(j, len(units))
 		values := cardinal.mean(units[lo:hi], scratch[:d], scratch[d:])

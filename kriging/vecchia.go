@@ -106,4 +106,3 @@ func (l *local) deviance() float64 {
 	parallel.For(len(all), func(i int) { parts[i] = of(all[i].sites) - of(all[i].sites[:all[i].given]) })
 	return floats.Sum(parts)
 }
-

@@ -145,7 +145,7 @@ func (v *Validation) judge(inputs, points int, noise float64) {
 	if v.HeldOutQ2 != nil && *v.HeldOutQ2 < q2 {
 		q2, runs = *v.HeldOutQ2, "runs left out of the estimation"
 	}
-	if noise > 0.5*math.Pow(v.LeaveOneOut.RMSE, 2) {
+	if noise > 0.5*v.LeaveOneOut.RMSE*v.LeaveOneOut.RMSE {
 		runs += ", where most of the rest looks like noise"
 	}
 	v.judgeQ2(q2, runs)

@@ -14,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 Predict = Callable[[Array], tuple[Array, Array]]
 Fit = Callable[[Array, Array], tuple[Predict, float | None]]
 

@@ -35,7 +35,7 @@ func Matern(linear, square float64, asProduct bool) *Shape {
 // Gaussian returns exp(−r²).
 func Gaussian() *Shape { return &Shape{gain: 2, form: gaussian, slopeForm: gaussian} }
 
-// Pull, times what Slope gives, is how fast the correlation falls with the
+// Pull times what Slope gives is how fast the correlation falls with the
 // difference h of two points along an axis.
 func (s *Shape) Pull(h float64) float64 {
 	if s.form != product {
