@@ -10,11 +10,12 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-type Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Predict = Callable[[Array], tuple[Array, Array]]
 Fit = Callable[[Array, Array], tuple[Predict, float | None]]
 
