@@ -19,7 +19,7 @@ func TestDiversityFillsTheHalfDisc(t *testing.T) {
 	var seen [][]float64
 	config := study.Config{Space: testfunc.Cube(2), Outputs: []string{"a", "b"}, Goal: goal.Diversity{}, Budget: 30, Seed: 1}
 	_, answer := surveyed(t, config, func(_ context.Context, run study.Run) ([]float64, error) {
-		y := polar(math.Pow(run.Inputs[0], 4), math.Pi*math.Pow(run.Inputs[1], 3))
+		y := polar(math.Pow(run.Inputs[0], 4), math.Pi*run.Inputs[1]*run.Inputs[1]*run.Inputs[1])
 		seen = append(seen, y)
 		return []float64{1e6 * y[0], y[1]}, nil
 	})

@@ -85,7 +85,7 @@ type tally struct {
 func (t trial) run() (all tally) {
 	start := time.Now()
 	for seed := range *seeds {
-		e, percent := must(t.play(*first+seed).Assess(context.Background())).Results[0], 100/t.unit
+		e, percent := must(t.play(*first + seed).Assess(context.Background())).Results[0], 100/t.unit
 		one := tally{
 			errors: []float64{percent * math.Abs(e.Value-t.truth)}, otherErrors: []float64{percent * math.Abs(e.Alternative.Value-t.truth)},
 			halfWidths: []float64{percent * (e.High - e.Low) / 2},

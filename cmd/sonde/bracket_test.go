@@ -21,8 +21,8 @@ func TestBracketSagsAsBeamTheorySays(t *testing.T) {
 		t.Fatalf("%v: %s", err, printed)
 	}
 	const post = 200
-	in := trial.Inputs
-	want := in["load"] * in["arm"] * in["arm"] * (in["arm"]/3 + post) / (in["young"] * in["breadth"] * math.Pow(in["depth"], 3) / 12)
+	in, depth := trial.Inputs, trial.Inputs["depth"]
+	want := in["load"] * in["arm"] * in["arm"] * (in["arm"]/3 + post) / (in["young"] * in["breadth"] * depth * depth * depth / 12)
 	if got := trial.Outputs["sag"]; math.Abs(got/want-1) > 0.05 {
 		t.Errorf("the sag is %v mm, and %v by beam theory", got, want)
 	}

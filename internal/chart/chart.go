@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"image/color"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,7 +27,7 @@ type Panel struct {
 
 // Add appends series, and returns the panel.
 func (p Panel) Add(series ...Series) Panel {
-	p.Series = append(p.Series[:len(p.Series):len(p.Series)], series...)
+	p.Series = slices.Concat(p.Series, series)
 	return p
 }
 
@@ -152,7 +153,7 @@ func (p Panel) draw(c draw.Canvas) {
 	}
 	for _, s := range p.Series {
 		xs, ys = append(xs, s.X...), append(ys, s.Y...)
-		if ends := append(s.Low[:len(s.Low):len(s.Low)], s.High...); s.Kind == SideBars {
+		if ends := slices.Concat(s.Low, s.High); s.Kind == SideBars {
 			xs = append(xs, ends...)
 		} else {
 			ys = append(ys, ends...)
