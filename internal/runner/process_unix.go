@@ -56,7 +56,7 @@ type process struct {
 func endTree(leader int, lock string) {
 	tree := map[int]bool{}
 	// signal reports whether any process was left. The tree remembers those that have since been orphaned.
-	signal := func(sig syscall.Signal) bool {
+	signal := func(signals ...syscall.Signal) bool {
 		processes, alive := listProcesses(leader, lock), map[int]bool{}
 		for grown := true; grown; {
 			grown = false
@@ -71,13 +71,16 @@ func endTree(leader int, lock string) {
 		if tree[leader] {
 			_ = syscall.Kill(leader, syscall.SIGKILL)
 		}
-		for pid := range tree {
-			_ = syscall.Kill(pid, sig) // It may just have ended.
+		for _, sig := range signals {
+			for pid := range tree {
+				_ = syscall.Kill(pid, sig) // It may just have ended.
+			}
 		}
 		return len(tree) > 0
 	}
 	const pause = 20 * time.Millisecond
-	left := signal(syscall.SIGTERM)
+	// All get SIGTERM while stopped, lest one see its child die and go on to give a result.
+	left := signal(syscall.SIGSTOP, syscall.SIGTERM, syscall.SIGCONT)
 	for _, sig := range []syscall.Signal{0, syscall.SIGKILL} {
 		for deadline := time.Now().Add(grace); left && time.Now().Before(deadline); left = signal(sig) {
 			time.Sleep(pause)

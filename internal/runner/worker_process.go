@@ -93,7 +93,7 @@ func (w *Workers) newFolder() (jobFolder, error) {
 }
 
 // exchange sends some jobs at once and returns their replies, which are too few if the worker ended first.
-// late says that the limit or ctx ran out, which ends the worker.
+// late says that the limit or ctx ran out, which ends the worker. What it prints from then on does not count.
 func (p *worker) exchange(ctx context.Context, tasks []task, limit time.Duration) (replies [][]byte, late bool, err error) {
 	var keys, requests []byte
 	for _, t := range tasks {
@@ -107,7 +107,7 @@ func (p *worker) exchange(ctx context.Context, tasks []task, limit time.Duration
 	defer release()
 	late = guard(limited, func() {
 		_, _ = p.input.Write(requests) // A worker that has ended gives no reply.
-		for len(replies) < len(tasks) && p.lines.Scan() && string(p.lines.Bytes()) != lastWords {
+		for len(replies) < len(tasks) && p.lines.Scan() && limited.Err() == nil && string(p.lines.Bytes()) != lastWords {
 			if isReply(p.lines.Bytes()) {
 				replies = append(replies, bytes.Clone(p.lines.Bytes()))
 			}

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -65,6 +67,14 @@ func TestWorkers(t *testing.T) {
 				r.expect(fmt.Sprint(key), Ended, failure)
 			}
 			r.expectWorkers(2)
+		},
+		"a reply that follows the timeout is no result": func(t *testing.T) {
+			r := workerRig(t, `trap : TERM; read -r run _; sleep 100; reply $run`, 300*time.Millisecond, 0)
+			r.submit("a", "")
+			r.expect("a", Ended, "timeout")
+			if jobs := must(readLog(folderOf(r.root, workerPrefix+"1")))(t); jobs[0].reply != nil {
+				t.Errorf("the log has %s", jobs[0].reply)
+			}
 		},
 		"a death is seen though a child keeps the output open": func(t *testing.T) {
 			r := workerRig(t, `sleep 100 & echo $! >../../../pids; echo no licence >&2; exit 5`, 0, 0)
@@ -174,8 +184,21 @@ func TestUMBridge(t *testing.T) {
 			r.submit("a", "echo 1")
 			r.expectOutput("a", "1")
 			server.Close()
+			// A child of another test holds the listener open between its fork and its exec.
+			r.until("the port is closed", func() bool {
+				connection, err := net.Dial("tcp", server.Listener.Addr().String())
+				if err == nil {
+					connection.Close()
+				}
+				return errors.Is(err, syscall.ECONNREFUSED)
+			})
 			r.submit("b", "echo 4711")
-			r.until("the user is told", func() bool { return r.poll("b").State == Running && len(*notes) == 1 })
+			r.until("the user is told", func() bool {
+				if report := r.poll("b"); report.State != Running {
+					t.Fatalf("the job has ended: %+v", report)
+				}
+				return len(*notes) > 0
+			})
 			again := &httptest.Server{Listener: must(net.Listen("tcp", server.Listener.Addr().String()))(t), Config: &http.Server{Handler: scriptServer()}}
 			again.Start()
 			defer again.Close()
