@@ -63,6 +63,10 @@ func (g tailGoal) propose(ctx context.Context, state *study.State, n int) ([]stu
 	if met, err := g.met(ctx, state); met || err != nil {
 		return nil, err
 	}
+	g, state, err := g.untied(ctx, state)
+	if err != nil {
+		return nil, err
+	}
 	var plan study.Plan
 	for _, q := range g.questions {
 		plan.Spread = max(plan.Spread, q.Spread(state.Space.Dim()))

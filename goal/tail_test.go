@@ -189,3 +189,27 @@ func TestTailGoalsRefuse(t *testing.T) {
 		}
 	}
 }
+
+func TestNoiseThatAModelCanPassThroughIsNoticed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	noisy := func(_ context.Context, run study.Run) ([]float64, error) {
+		return []float64{run.Inputs[0] + rand.New(rand.NewPCG(run.Seed, 0)).NormFloat64()}, nil
+	}
+	config := study.Config{Space: testfunc.Normal(1, 0, 1, 0), Goal: goal.Quantile{Levels: []float64{0.95}}, Budget: 45}
+	if answer := solveTail(t, config, noisy); !warns(answer, "looks noisy") {
+		t.Errorf("the warnings are %q", answer.Warnings)
+	}
+}
+
+func TestAFewWildPathsDoNotCarryTheEstimateAway(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	noisy := func(_ context.Context, run study.Run) ([]float64, error) {
+		return []float64{run.Inputs[0] + 0.2*rand.New(rand.NewPCG(run.Seed, 0)).NormFloat64()}, nil
+	}
+	config := study.Config{Space: testfunc.Normal(1, 0, 1, 0), Goal: goal.Quantile{Levels: []float64{0.95}}, Budget: 45, Seed: 3}
+	wantTail(t, solveTail(t, config, noisy).Results[0], 1.6774, 0.2)
+}

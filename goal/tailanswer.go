@@ -84,21 +84,41 @@ func (g tailGoal) moreRuns(ctx context.Context, state *study.State, excess float
 
 func (g tailGoal) estimate(ctx context.Context, state *study.State) (study.Answer, error) {
 	answer := study.Answer{Goal: g.name}
+	output, _ := state.Output(g.output)
+	name := state.Outputs[output]
+	if census := tail.NewCensus(state, output); census != nil {
+		answer.Notes = []string{"every possible input has been run, so the answer is exact"}
+		err := g.addResults(&answer, name, func(q tail.Question) (tail.Result, error) { return census.Answer(q), nil })
+		for i := range answer.Results {
+			answer.Results[i].Method, answer.Results[i].Alternative = "exact", nil
+		}
+		return answer, err
+	}
 	if tooFewRuns(&answer, state, fewestRuns) {
 		return answer, nil
 	}
-	output, _ := state.Output(g.output)
-	name := state.Outputs[output]
+	g, state, err := g.untied(ctx, state)
+	if err != nil {
+		return answer, err
+	}
 	surrogate, err := state.Ensemble(ctx, output)
 	if err != nil {
 		return answer, err
 	}
-	confidence := cmp.Or(g.confidence, risk.DefaultConfidence)
-	below, above := g.sided.Misses(confidence)
+	below, above := g.sided.Misses(cmp.Or(g.confidence, risk.DefaultConfidence))
+	err = g.addResults(&answer, name, func(q tail.Question) (tail.Result, error) {
+		return tail.Assess(ctx, state, surrogate, q, below, above)
+	})
+	explain(&answer, state, surrogate, name)
+	return answer, err
+}
+
+// addResults answers each question about the named output.
+func (g tailGoal) addResults(answer *study.Answer, name string, assess func(tail.Question) (tail.Result, error)) error {
 	for _, q := range g.questions {
-		found, err := tail.Assess(ctx, state, surrogate, q.Question, below, above)
+		found, err := assess(q.Question)
 		if err != nil {
-			return answer, err
+			return err
 		}
 		e := q.result
 		if found.Undefined {
@@ -108,7 +128,7 @@ func (g tailGoal) estimate(ctx context.Context, state *study.State) (study.Answe
 		if found.Heavy {
 			e.Warnings = []string{fmt.Sprintf("the tail of %s may be too heavy for the %s measure to be finite; the geometric one stays finite", name, e.Measure)}
 		}
-		e.Output, e.Low, e.High, e.Confidence = name, found.Low, found.High, confidence
+		e.Output, e.Low, e.High, e.Confidence = name, found.Low, found.High, cmp.Or(g.confidence, risk.DefaultConfidence)
 		first := risk.Alternative{Method: "conditional simulations", Value: found.Expected}
 		second := risk.Alternative{Method: "kriging mean", Value: found.OfMean}
 		if g.estimator == OfMean {
@@ -118,13 +138,16 @@ func (g tailGoal) estimate(ctx context.Context, state *study.State) (study.Answe
 		answer.Results = append(answer.Results, e)
 		answer.Failing, answer.Outside = max(answer.Failing, found.Failing), max(answer.Outside, found.Outside)
 	}
-	explain(&answer, state, surrogate, name)
-	return answer, nil
+	return nil
 }
 
 func explain(answer *study.Answer, state *study.State, surrogate *study.Surrogate, output string) {
 	answer.Notes = []string{surrogate.Describe(output)}
-	answer.Warnings = append(answer.Warnings, state.NoiseWarning(surrogate, output)...)
+	noisy := state.NoiseWarning(surrogate, output)
+	if noisy == nil {
+		noisy = state.RoughnessWarning(surrogate, output)
+	}
+	answer.Warnings = append(answer.Warnings, noisy...)
 	if surrogate.Variance() == 0 {
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf("every run gave the same %s, so nothing is known of where it differs", output))
 	}
@@ -137,7 +160,7 @@ func explain(answer *study.Answer, state *study.State, surrogate *study.Surrogat
 	switch {
 	case !chosen && answer.Outside > 0.25:
 		answer.Warnings = append(answer.Warnings, outside)
-	case !chosen || answer.Outside > 0.5:
+	case !chosen && surrogate.Variance() > 0 || answer.Outside > 0.5:
 		answer.Notes = append(answer.Notes, outside)
 	}
 }

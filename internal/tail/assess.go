@@ -33,6 +33,9 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	if v.surrogate.Variance() == 0 {
 		return v.constant(below, above), nil
 	}
+	if v.Counted {
+		return v.counted(below, above, random), nil
+	}
 	block, size, paths := 2048, 1024, 1024
 	if v.state.Rough {
 		block, size, paths = 256, 256, 256
@@ -46,7 +49,7 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 		return Result{Undefined: true}, nil
 	}
 	errs := v.modelErrors(p, g, size, paths, random)
-	bias := stat.Mean(errs, nil)
+	bias := v.centre(errs)
 	for i, e := range errs {
 		errs[i] = bias + v.surrogate.DrawScale(random)*(e-bias)
 	}
@@ -76,6 +79,16 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	result.OfMean, result.Expected = convert(value), convert(value+bias)
 	result.Low, result.High = min(convert(low), convert(high)), max(convert(low), convert(high))
 	return result, nil
+}
+
+// centre is the mean of the errors, or their median if a few wild paths of an unlikely
+// rival have carried the mean away from all the rest. A probability's errors are bounded.
+func (v *view) centre(errs []float64) float64 {
+	mean, sorted, n := stat.Mean(errs, nil), slices.Sorted(slices.Values(errs)), len(errs)
+	if median := sorted[n/2]; v.Measure != Probability && math.Abs(mean-median) > sorted[n-1-n/20]-sorted[n/20] {
+		return median
+	}
+	return mean
 }
 
 // constant answers when every run gave one output. The runs then bound only the

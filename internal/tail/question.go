@@ -34,6 +34,8 @@ type Question struct {
 	Mass float64
 	// Threshold is where the tail of a probability starts, in the output's units.
 	Threshold float64
+	// Counted says that the output is 1 in the tail and else 0, so that a probability is its mean.
+	Counted bool
 	// Generator makes a superquantile the classical one or a Bregman one.
 	Generator risk.Generator
 }
