@@ -39,7 +39,11 @@ func (g tailGoal) assess(ctx context.Context, state *study.State) (study.Answer,
 		if answer.MoreRuns, err = g.moreRuns(ctx, state, excess); err != nil {
 			return answer, err
 		}
-		warning += fmt.Sprintf(": about %d more runs would do", answer.MoreRuns)
+		if state.Counts.Done+answer.MoreRuns > study.MaxChosen {
+			warning += fmt.Sprintf(": even the limit of %d runs may not do", study.MaxChosen)
+		} else {
+			warning += fmt.Sprintf(": about %d more runs would do", answer.MoreRuns)
+		}
 	}
 	answer.Warnings = append(answer.Warnings, warning)
 	return answer, nil

@@ -9,6 +9,9 @@ import (
 	"example.com/sonde/study"
 )
 
+// fewestTies is how many equal outputs show a mass.
+const fewestTies = 3
+
 // untied restates a probability whose output has a mass at or near its threshold, as a count
 // or a clipped output has. A smooth model would put half of that mass on the wrong side.
 // Other goals, and other outputs, stay as they are.
@@ -35,6 +38,11 @@ func (g tailGoal) untied(ctx context.Context, state *study.State) (tailGoal, *st
 	if whole && telling {
 		q.Threshold = q.Sign * (math.Floor(q.Sign*q.Threshold) + 0.5)
 	}
+	if n := len(values); n >= fewestTies {
+		last := values[map[bool]int{true: n - 1}[q.Sign > 0]]
+		first, _ := slices.BinarySearch(values, last)
+		q.Capped = last == q.Threshold && first+fewestTies <= n && values[first+fewestTies-1] == last
+	}
 	var err error
 	limit, next, found := clipping(values, distinct, q.Question)
 	switch halfway := (limit.Value + next) / 2; {
@@ -57,7 +65,6 @@ func (g tailGoal) untied(ctx context.Context, state *study.State) (tailGoal, *st
 // clipping finds an end of the sorted values at which several tie, and the next value. It does
 // not count an end whose runs would change sides of the threshold if they lay further out.
 func clipping(values, distinct []float64, q tail.Question) (limit study.Limit, next float64, found bool) {
-	const fewestTies = 3
 	most := fewestTies - 1
 	for _, end := range [][3]float64{{distinct[0], distinct[1], 1}, {distinct[len(distinct)-1], distinct[len(distinct)-2], -1}} {
 		value, side, ties := end[0], end[2], 0

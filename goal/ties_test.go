@@ -73,3 +73,14 @@ func TestProbabilityOfARandomEventIsNoSurerThanItsRuns(t *testing.T) {
 		t.Errorf("got %v in [%v, %v], want 0.2", e.Value, e.Low, e.High)
 	}
 }
+
+func TestThresholdAtACapIsNotPassed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	config := study.Config{Space: testfunc.Normal(2, 0, 1, 0), Goal: goal.Probability{Threshold: 2.5}, Budget: 24}
+	e := solveTail(t, config, study.Func(func(x []float64) float64 { return min(x[0]+x[1], 2.5) })).Results[0]
+	if e.Value != 0 || e.Low != 0 {
+		t.Errorf("got %+v, want 0", e)
+	}
+}

@@ -230,7 +230,8 @@ func (c *chooser) farthest() []float64 {
 		}
 	} else {
 		for _, u := range qmc.LatinHypercube(tries, c.Space.Dim(), rng.New(c.Seed, "fill", len(c.taken))) {
-			options = append(options, c.Space.FromDesign(u, c.spread))
+			// The farthest of so many points lies far out already, so they are stretched less than a design.
+			options = append(options, c.Space.FromDesign(u, math.Sqrt(c.spread)))
 		}
 	}
 	options = slices.DeleteFunc(options, func(x []float64) bool { return !c.allowed(x) })

@@ -150,6 +150,9 @@ func (f fitter) compare(d data) ([]form, error) {
 		fits = append(fits, with(warp, kriging.Gaussian, kriging.Constant, true))
 	}
 	others, _ := f.all(fits...)
+	if len(others) > 0 && others[0].model.Trend() == kriging.Linear && others[0].score > forms[0].score && !f.stochastic {
+		others = append(others, f.fresh(d, warp, kriging.Gaussian, kriging.Linear, true))
+	}
 	if forms, err = f.ranked(append(forms, others...)); err != nil || len(d.y) < 4*len(f.scale) {
 		return forms, err
 	}

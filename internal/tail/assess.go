@@ -55,7 +55,7 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	}
 	slices.Sort(errs)
 	scatter := (errs[len(errs)*5/6] - errs[len(errs)/6]) / 2
-	value, se, err := v.integrate(ctx, p, g, scatter/3, random)
+	value, se, err := v.integrate(ctx, p, g, scatter/2, random)
 	if err != nil {
 		return Result{}, err
 	}
@@ -78,6 +78,9 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	convert := v.converter(g)
 	result.OfMean, result.Expected = convert(value), convert(value+bias)
 	result.Low, result.High = min(convert(low), convert(high)), max(convert(low), convert(high))
+	if v.Capped {
+		result.OfMean, result.Expected, result.Low = 0, 0, 0
+	}
 	return result, nil
 }
 

@@ -36,6 +36,8 @@ type Question struct {
 	Threshold float64
 	// Counted says that the output is 1 in the tail and else 0, so that a probability is its mean.
 	Counted bool
+	// Capped says that runs gather on the threshold and none passes it, so that only the model's overshoot would.
+	Capped bool
 	// Generator makes a superquantile the classical one or a Bregman one.
 	Generator risk.Generator
 }
