@@ -1,6 +1,6 @@
 # Times DiceKriging: Rscript kriging.R TRAIN.csv TEST.csv.
 # The set-up and the output are those of kriging.py.
-suppressMessages(library(DiceKriging))
+suppressMessages(library(DiceKriging)) # nolint: object_usage_linter.
 set.seed(1)
 paths <- commandArgs(TRUE)
 train <- read.csv(paths[1])

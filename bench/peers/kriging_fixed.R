@@ -1,6 +1,6 @@
 # Prints DiceKriging's predictions under fixed parameters, for
-# kriging/testdata/peers.jsonl.
-suppressMessages(library(DiceKriging))
+# the file peers.jsonl in kriging/testdata.
+suppressMessages(library(DiceKriging)) # nolint: object_usage_linter.
 points <- as.data.frame(outer(1:34, sqrt(c(2, 3, 5))) %% 1)
 x <- points[1:30, ]
 y <- 3 + sin(5 * x$V1) * (1 + x$V3) + x$V2^2
