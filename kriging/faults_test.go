@@ -97,8 +97,10 @@ func TestUnitsDoNotMatter(t *testing.T) {
 	wantMean, wantVariance := mustFit(t, x, y, Options{}).Predict(points)
 	m := mustFit(t, convert(x), large, Options{})
 	mean, variance := m.Predict(convert(points))
+	// A variance is a difference from the prior one, and carries that one's rounding error.
+	rounding := 1e-13 * m.Variance() / 1e14
 	for i := range mean {
-		mean[i], variance[i] = (mean[i]-1e9)/1e7, variance[i]/1e14/wantVariance[i]
+		mean[i], variance[i] = (mean[i]-1e9)/1e7, (variance[i]/1e14+rounding)/(wantVariance[i]+rounding)
 	}
 	near(t, "mean", mean, wantMean, 1e-5)
 	near(t, "ratio of variances", variance, filled(len(points), 1), 0.02)
