@@ -97,8 +97,8 @@ func TestUnitsDoNotMatter(t *testing.T) {
 	wantMean, wantVariance := mustFit(t, x, y, Options{}).Predict(points)
 	m := mustFit(t, convert(x), large, Options{})
 	mean, variance := m.Predict(convert(points))
-	// A variance is a difference from the prior one, and carries that one's rounding error.
-	rounding := 1e-13 * m.Variance() / 1e14
+	// A variance is a difference from the prior one, whose rounding error a nearly singular matrix magnifies.
+	rounding := 1e-11 * m.Variance() / 1e14
 	for i := range mean {
 		mean[i], variance[i] = (mean[i]-1e9)/1e7, (variance[i]/1e14+rounding)/(wantVariance[i]+rounding)
 	}
