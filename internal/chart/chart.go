@@ -162,7 +162,12 @@ func (p Panel) draw(c draw.Canvas) {
 	}
 	p.X.apply(&page.X, xs, 52, 48/min(max(len(p.X.Names), 3), 12))
 	p.Y.apply(&page.Y, ys, 32, 18)
-	page.Draw(p.legend(c))
+	// On a log axis, gonum/plot would keep room above the panel for this label.
+	label, name := style(10), page.Y.Label.Text
+	label.Rotation, label.XAlign, label.YAlign, page.Y.Label.Text = math.Pi/2, text.XCenter, text.YTop, ""
+	room := draw.Crop(p.legend(c), 2*gap, 0, 0, 0)
+	page.Draw(room)
+	c.FillText(label, vg.Point{X: c.Min.X, Y: room.Center().Y + gap}, name)
 }
 
 // legend draws the names of the series in rows below the panel, where they hide nothing, and returns the room that is left.
