@@ -18,6 +18,9 @@ type Axis struct {
 	Low, High float64
 }
 
+// widestLog keeps the ends of a log axis, with their margins, within the range of numbers.
+const widestLog = 1e140
+
 func finite(x float64) bool { return math.Abs(x) < 1e300 }
 
 // apply takes the most characters that fit in the label, and in a name.
@@ -47,7 +50,7 @@ func (a Axis) apply(axis *plot.Axis, values []float64, room, nameRoom int) {
 	case low == high:
 		margin = math.Abs(low)/10 + map[bool]float64{true: 1}[low == 0]
 		low, high = low-margin, high+margin
-	case a.Log && low > 0 && high >= 10*low:
+	case a.Log && low > 1/widestLog && high >= 10*low && high < widestLog:
 		factor := math.Exp((math.Log(high) - math.Log(low)) / 25)
 		low, high, axis.Scale, axis.Tick.Marker = low/factor, high*factor, logScale{}, plot.TickerFunc(decadeTicks)
 	default:
@@ -60,7 +63,7 @@ func (a Axis) apply(axis *plot.Axis, values []float64, room, nameRoom int) {
 type logScale struct{}
 
 func (logScale) Normalize(low, high, x float64) float64 {
-	return plot.LogScale{}.Normalize(low, high, max(x, 5e-324))
+	return plot.LogScale{}.Normalize(low, high, min(max(x, 1e-300), 1e300))
 }
 
 // evenTicks have round values, with as many digits as tell them apart.
