@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"example.com/sonde/conditional"
@@ -91,7 +90,7 @@ func (g Conditional) Assess(ctx context.Context, state *study.State) (study.Answ
 	if err != nil {
 		return answer, err
 	}
-	middle := state.Space.FromUnit(nil, slices.Repeat([]float64{0.5}, state.Space.Dim()))
+	middle := state.Space.Medians()
 	result, err := model.At(ctx, [][]float64{middle}, g.Question())
 	if err != nil {
 		return answer, err

@@ -39,9 +39,11 @@ func (g tailGoal) untied(ctx context.Context, state *study.State) (tailGoal, *st
 		q.Threshold = q.Sign * (math.Floor(q.Sign*q.Threshold) + 0.5)
 	}
 	if n := len(values); n >= fewestTies {
-		last := values[map[bool]int{true: n - 1}[q.Sign > 0]]
-		first, _ := slices.BinarySearch(values, last)
-		q.Capped = last == q.Threshold && first+fewestTies <= n && values[first+fewestTies-1] == last
+		outermost := values[:fewestTies]
+		if q.Sign > 0 {
+			outermost = values[n-fewestTies:]
+		}
+		q.Capped = outermost[0] == q.Threshold && outermost[fewestTies-1] == q.Threshold
 	}
 	var err error
 	limit, next, found := clipping(values, distinct, q.Question)

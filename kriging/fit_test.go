@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/testfunc"
 )
@@ -24,7 +25,7 @@ func TestAgreesWithPeers(t *testing.T) {
 	if err != nil || len(text) == 0 {
 		t.Fatal("no values", err)
 	}
-	points := matrix(34, 3)
+	points := qmc.Zeros(34, 3)
 	for i, point := range points {
 		for k, prime := range []float64{2, 3, 5} {
 			point[k] = math.Mod(float64(i+1)*math.Sqrt(prime), 1)

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/qmc"
 )
 
 // parameters define a process at given runs. They are in a frame, so have no units.
@@ -276,7 +277,7 @@ func clonePoints(points [][]float64) [][]float64 {
 	if len(points) == 0 {
 		return nil
 	}
-	clone := matrix(len(points), len(points[0]))
+	clone := qmc.Zeros(len(points), len(points[0]))
 	for i, point := range points {
 		copy(clone[i], point)
 	}

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 )
 
 var allKernels = []Kernel{Matern12, Matern32, Matern52, Gaussian, Matern12Product, Matern32Product, Matern52Product}
 
 func cube(seed uint64, n, d int) [][]float64 {
-	random, points := rng.New(seed, "test", 0), matrix(n, d)
+	random, points := rng.New(seed, "test", 0), qmc.Zeros(n, d)
 	for _, point := range points {
 		for k := range point {
 			point[k] = random.Float64()

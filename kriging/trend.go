@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/linalg"
+	"example.com/sonde/internal/qmc"
 )
 
 // A Trend is the form of the mean around which the response varies.
@@ -110,7 +111,7 @@ type regression struct {
 }
 
 func newRegression(n, terms int) *regression {
-	return &regression{q: matrix(terms, n), r: matrix(terms, terms), residual: make([]float64, n), explained: make([]float64, terms)}
+	return &regression{q: qmc.Zeros(terms, n), r: qmc.Zeros(terms, terms), residual: make([]float64, n), explained: make([]float64, terms)}
 }
 
 func (g *regression) solve(factor *linalg.Cholesky, columns [][]float64, y []float64) {
@@ -132,13 +133,4 @@ func (g *regression) backward(v []float64) {
 		v[j] /= column[j]
 		floats.AddScaled(v[:j], -v[j], column[:j])
 	}
-}
-
-// matrix returns rows of zeros that share one allocation.
-func matrix(rows, columns int) [][]float64 {
-	m, cells := make([][]float64, rows), make([]float64, rows*columns)
-	for i := range m {
-		m[i] = cells[i*columns : (i+1)*columns : (i+1)*columns]
-	}
-	return m
 }

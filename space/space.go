@@ -143,6 +143,9 @@ func (s *Space) FromUnit(dst, u []float64) []float64 {
 	return dst
 }
 
+// Medians returns the point at which every input has its median.
+func (s *Space) Medians() []float64 { return s.FromUnit(nil, slices.Repeat([]float64{0.5}, s.Dim())) }
+
 // FromNormal is FromUnit for independent standard normal numbers, which reach further into the tails.
 func (s *Space) FromNormal(dst, z []float64) []float64 {
 	dst = s.scores(sized(dst, len(s.inputs)), z)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +29,7 @@ type Trial struct {
 
 // Try makes a trial run. Its folder, in the study's state, replaces that of the last trial.
 func Try(ctx context.Context, file *studyfile.Study, dir string, note func(message string)) (*Trial, error) {
-	inputs, err := file.Expand(file.Space.FromUnit(nil, slices.Repeat([]float64{0.5}, file.Space.Dim())))
+	inputs, err := file.Expand(file.Space.Medians())
 	if err != nil {
 		return nil, InputError{err}
 	}

@@ -48,7 +48,9 @@ func (a Axis) apply(axis *plot.Axis, values []float64, room, nameRoom int) {
 	case low > high:
 		low, high = 0, 1
 	case low == high:
-		margin = math.Abs(low)/10 + map[bool]float64{true: 1}[low == 0]
+		if margin = math.Abs(low) / 10; low == 0 {
+			margin = 1
+		}
 		low, high = low-margin, high+margin
 	case a.Log && low > 1/widestLog && high >= 10*low && high < widestLog:
 		factor := math.Exp((math.Log(high) - math.Log(low)) / 25)
@@ -70,7 +72,11 @@ func (logScale) Normalize(low, high, x float64) float64 {
 func evenTicks(low, high float64) (ticks []plot.Tick) {
 	size := max(-low, high)
 	digits := int(math.Log10(size/(high-low))) + 3
-	rough := (high - low) / map[bool]float64{false: 5.5, true: 3.5}[digits > 4]
+	rough := (high - low) / 5.5
+	if digits > 4 {
+		// Long labels need more room.
+		rough = (high - low) / 3.5
+	}
 	step := math.Pow(10, math.Floor(math.Log10(rough)))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if step < rough {

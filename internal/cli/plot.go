@@ -44,8 +44,11 @@ func (p *plotFile) draw(panels func() []chart.Panel) error {
 	if *p == "" {
 		return nil
 	}
-	all := panels()
-	drawing, err := chart.Draw(p.format(), map[bool]int{false: 2, true: 3}[len(all) > 4 || len(all) == 3], all[:min(len(all), mostPanels)]...)
+	all, columns := panels(), 2
+	if len(all) == 3 || len(all) > 4 {
+		columns = 3
+	}
+	drawing, err := chart.Draw(p.format(), columns, all[:min(len(all), mostPanels)]...)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/qmc"
 	"example.com/sonde/kriging"
 	"example.com/sonde/study"
 )
@@ -35,7 +36,7 @@ const (
 	// recentDesigns is how many of the latest runs' designs are looked at again.
 	recentDesigns = 24
 	// caution is the number of deviations by which a constraint must hold to be
-	// trusted: 1.1 times Student's 97.5% point for 8 degrees of freedom, as in study.Surrogate.DrawScale.
+	// trusted: 1.1 times Student's 97.5% point for 8 degrees of freedom, since a model's variance is itself an estimate.
 	caution = 2.54
 )
 
@@ -120,7 +121,7 @@ func (l *lesson) Candidates() [][]float64 {
 	if err != nil {
 		return nil
 	}
-	f, by := w.forecast([][]float64{design}), rows(2, len(s.terms))
+	f, by := w.forecast([][]float64{design}), qmc.Zeros(2, len(s.terms))
 	w.of(f.mean[0], f.sd[0], by[0], by[1])
 	for i, e := range s.terms {
 		m := e.response.(*measured)

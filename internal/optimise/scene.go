@@ -16,6 +16,7 @@ import (
 
 	"example.com/sonde/internal/front"
 	"example.com/sonde/internal/problem"
+	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/kriging"
 	"example.com/sonde/space"
@@ -181,7 +182,7 @@ type forecast struct{ mean, sd [][]float64 }
 
 func (s *scene) forecast(designs [][]float64) forecast {
 	n, m := len(designs), len(s.terms)
-	f := forecast{rows(n, m), rows(n, m)}
+	f := forecast{qmc.Zeros(n, m), qmc.Zeros(n, m)}
 	for i, e := range s.terms {
 		mean, sd := e.laws(designs)
 		for j := range designs {
@@ -248,7 +249,7 @@ func (s *scene) random(purpose string) *rand.Rand {
 
 // scatter returns n designs from all over the box. Some have inputs at their bounds, where optima often are.
 func (s *scene) scatter(n int, random *rand.Rand) [][]float64 {
-	designs := rows(n, len(s.low))
+	designs := qmc.Zeros(n, len(s.low))
 	for j, design := range designs {
 		copy(design, s.low)
 		beyond := 0.15 * float64(j%2)
@@ -262,7 +263,7 @@ func (s *scene) scatter(n int, random *rand.Rand) [][]float64 {
 
 // around returns n designs near the centres, at distances from a thousandth of the box to half of it.
 func (s *scene) around(centres [][]float64, n int, random *rand.Rand) [][]float64 {
-	designs := rows(n, len(s.low))
+	designs := qmc.Zeros(n, len(s.low))
 	for j, design := range designs {
 		copy(design, centres[j%len(centres)])
 		u := random.Float64()
@@ -317,12 +318,4 @@ func (a averaged) Forward(value float64) float64 {
 		v -= math.Copysign(step, a.Inverse(v)-value)
 	}
 	return v
-}
-
-func rows(n, width int) [][]float64 {
-	flat, table := make([]float64, n*width), make([][]float64, n)
-	for j := range table {
-		table[j] = flat[j*width : (j+1)*width : (j+1)*width]
-	}
-	return table
 }

@@ -54,7 +54,10 @@ func (o *overview) front(objectives []string) report.Section {
 	row := func(valueOf func(name string) (float64, bool)) (values []float64) {
 		for _, name := range objectives {
 			value, known := valueOf(name)
-			values = append(values, map[bool]float64{true: value, false: math.NaN()}[known])
+			if !known {
+				value = math.NaN()
+			}
+			values = append(values, value)
 		}
 		return values
 	}
@@ -73,10 +76,6 @@ func (o *overview) front(objectives []string) report.Section {
 	return report.Section{Title: "The Pareto front", Panels: chart.Pairs(axes, columns, all, best)}
 }
 
-func (o *overview) medians() []float64 {
-	return o.Space.FromUnit(nil, slices.Repeat([]float64{0.5}, o.Space.Dim()))
-}
-
 // along returns points across one input's range, with the others at their medians.
 func (o *overview) along(input int) (points [][]float64, values []float64) {
 	for _, level := range floats.Span(make([]float64, 60), 0.005, 0.995) {
@@ -84,7 +83,7 @@ func (o *overview) along(input int) (points [][]float64, values []float64) {
 	}
 	values = slices.Compact(values)
 	for _, value := range values {
-		points = append(points, o.medians())
+		points = append(points, o.Space.Medians())
 		points[len(points)-1][input] = value
 	}
 	return points, values
@@ -140,7 +139,7 @@ func (o *overview) response(m model) report.Section {
 	for _, y := range shades.Y {
 		var points [][]float64
 		for _, x := range shades.X {
-			point := o.medians()
+			point := o.Space.Medians()
 			point[across], point[up] = x, y
 			points = append(points, point)
 		}

@@ -20,8 +20,13 @@ func checkDim(dim int) error {
 }
 
 // Rows cuts row-major values into points of dim coordinates, which share its memory.
-func Rows(values []float64, dim int) [][]float64 {
-	points := make([][]float64, len(values)/dim)
+func Rows(values []float64, dim int) [][]float64 { return cut(values, len(values)/dim, dim) }
+
+// Zeros returns n rows of dim zeros, which lie side by side in memory. dim may be 0.
+func Zeros(n, dim int) [][]float64 { return cut(make([]float64, n*dim), n, dim) }
+
+func cut(values []float64, n, dim int) [][]float64 {
+	points := make([][]float64, n)
 	for i := range points {
 		points[i] = values[i*dim : (i+1)*dim : (i+1)*dim]
 	}

@@ -82,7 +82,7 @@ func (v *view) grow(p *pool, stage mixture, random *rand.Rand) error {
 	}
 	old, added := len(p.z), stage.blocks()*p.block
 	p.law = append(p.law, stage...)
-	p.z, p.x = append(p.z, rows(added, v.dim())...), append(p.x, rows(added, v.state.Space.ModelDim())...)
+	p.z, p.x = append(p.z, qmc.Zeros(added, v.dim())...), append(p.x, qmc.Zeros(added, v.state.Space.ModelDim())...)
 	p.weight = append(p.weight, make([]float64, added)...)
 	parallel.Chunks(len(p.z), p.block, func(lo, hi int) {
 		if lo >= old {
@@ -140,8 +140,6 @@ func normalized(weights []float64) []float64 {
 	}
 	return weights
 }
-
-func rows(n, width int) [][]float64 { return qmc.Rows(make([]float64, n*width), width) }
 
 // A sampler draws from a mixture, each lobe from its own scrambled Sobol' sequence.
 type sampler struct {
