@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/risk"
 )
 
@@ -67,7 +67,7 @@ func (m *Model) Calibrate(ctx context.Context, levels []float64) ([]Calibration,
 	if m.choice.Method.streams() {
 		count = min(count, recursionChecks)
 	}
-	quantiles := qmc.Zeros(len(levels), count)
+	quantiles := num.Zeros(len(levels), count)
 	err := m.estimator.heldOut(ctx, m.runs, levels, count, func(run int, values []float64) {
 		for k := 0; k < len(values) && run < count; k++ {
 			quantiles[k][run] = values[k]

@@ -13,7 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/risk"
@@ -28,7 +28,7 @@ func bowl(x []float64, u float64) float64 {
 
 func (s simulator) draw(n, dim int, seed uint64) (x [][]float64, y []float64) {
 	random := rng.New(seed, "test", 0)
-	x = qmc.Zeros(n, dim)
+	x = num.Zeros(n, dim)
 	for _, point := range x {
 		for j := range point {
 			point[j] = 2*random.Float64() - 1

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/risk"
 )
@@ -45,7 +46,7 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 		if ctx.Err() != nil {
 			return
 		}
-		columns := transpose(points[lo:hi])
+		columns := num.Transpose(points[lo:hi])
 		place, s := e.at(columns), middle
 		s.slices = nil
 		var v *view

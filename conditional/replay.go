@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/risk"
 )
 
@@ -31,7 +32,7 @@ func (r *replay) play(ctx context.Context, points [][]float64, asked risk.Option
 
 // heldOut implements estimator.
 func (r *replay) heldOut(ctx context.Context, _ runs, levels []float64, count int, visit func(run int, quantiles []float64)) error {
-	s, err := r.play(ctx, transpose(sliceColumns(r.columns, 0, count)), risk.Options{Levels: levels}, 1)
+	s, err := r.play(ctx, num.Transpose(sliceColumns(r.columns, 0, count)), risk.Options{Levels: levels}, 1)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/series"
 )
 
@@ -177,7 +177,7 @@ func (e *shaper) neighbourCounts(cells int) (counts []int) {
 // gains returns by how much each size of neighbourhood lowers the runs' losses.
 func (e *shaper) gains(ctx context.Context, w *workshop, c *cells, counts []int, losses []float64) []gain {
 	gains, v := make([]gain, len(counts)), c.view()
-	z, quantiles := qmc.Zeros(len(counts), len(judgedLevels)), make([]float64, len(judgedLevels))
+	z, quantiles := num.Zeros(len(counts), len(judgedLevels)), make([]float64, len(judgedLevels))
 	for cell, members := range c.members {
 		if len(counts) == 0 || ctx.Err() != nil {
 			break

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/simd"
 )
@@ -30,7 +30,7 @@ func shuffle(x [][]float64, y []float64, seed uint64) (done runs, failed [][]flo
 		}
 	}
 	rng.New(seed, "conditional", 0).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-	done = runs{qmc.Zeros(len(x[0]), len(order)), make([]float64, len(order))}
+	done = runs{num.Zeros(len(x[0]), len(order)), make([]float64, len(order))}
 	for i, from := range order {
 		done.y[i] = y[from]
 		for j, value := range x[from] {
@@ -55,17 +55,6 @@ func (r runs) folds() int {
 // fold returns the range of the runs that fold k holds out.
 func (r runs) fold(k int) (lo, hi int) {
 	return k * len(r.y) / r.folds(), (k + 1) * len(r.y) / r.folds()
-}
-
-// transpose turns points into columns, or columns into points. There is at least one.
-func transpose(m [][]float64) [][]float64 {
-	t := qmc.Zeros(len(m[0]), len(m))
-	for i, row := range m {
-		for j, value := range row {
-			t[j][i] = value
-		}
-	}
-	return t
 }
 
 func sliceColumns(columns [][]float64, lo, hi int) [][]float64 {
@@ -192,7 +181,7 @@ func (f frame) cloud(columns [][]float64) cloud {
 
 // rows returns the coordinates of all the points, a point a row.
 func (f frame) rows(columns [][]float64) [][]float64 {
-	rows := qmc.Zeros(len(columns[0]), len(f))
+	rows := num.Zeros(len(columns[0]), len(f))
 	for k, c := range f {
 		for i, value := range columns[c.input] {
 			rows[i][k] = c.at(value)

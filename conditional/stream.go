@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/risk"
@@ -88,7 +89,7 @@ func (s *Stream) Add(ctx context.Context, x [][]float64, y []float64) error {
 	if err := cmp.Or(checkPoints("run", x, len(s.points[0])), checkOutputs(y)); err != nil || len(y) == 0 {
 		return err
 	}
-	return s.add(ctx, runs{transpose(x), y})
+	return s.add(ctx, runs{num.Transpose(x), y})
 }
 
 func (s *Stream) add(ctx context.Context, r runs) error {
@@ -119,7 +120,7 @@ func (s *Stream) begin(ctx context.Context) error {
 	s.support, s.median, s.pilot = newSupport(f, pilot.columns, len(pilot.y), nil), typical(pilot.y), runs{}
 	s.heldOut = pilot.y[:min(s.toHoldOut, len(pilot.y))]
 	s.trackers = make([]tracker, len(s.points)+len(s.heldOut))
-	columns := transpose(s.points)
+	columns := num.Transpose(s.points)
 	for i := range s.trackers {
 		t := &s.trackers[i]
 		if run := i - len(s.points); run >= 0 {

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 )
 
@@ -41,7 +42,7 @@ func newSupport(f frame, columns [][]float64, total int, failed [][]float64) *su
 		for i := range kept {
 			kept[i] = failed[i*len(failed)/len(kept)]
 		}
-		s.failed = f.cloud(transpose(kept))
+		s.failed = f.cloud(num.Transpose(kept))
 	}
 	gaps, slacks := make([]float32, min(n, 512)), make([]float32, n)
 	for i := range gaps {
@@ -75,7 +76,7 @@ func (s *support) judge(ctx context.Context, points [][]float64) (far []bool, fa
 		if ctx.Err() != nil {
 			return
 		}
-		columns := transpose(points[lo:hi])
+		columns := num.Transpose(points[lo:hi])
 		var ofDone, ofFailed []float32
 		for i := lo; i < hi; i++ {
 			point := s.frame.point(columns, i-lo)

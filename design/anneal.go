@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simd"
 )
 
@@ -36,7 +37,7 @@ type annealer struct {
 
 func (j *job) newAnnealer(points [][]float64, random *rand.Rand) *annealer {
 	a := &annealer{hypercube: j.newHypercube(points, random), grid: j.newGrid(j.withExisting(points)), separation: -1}
-	a.slack, a.sides, a.best = make([]float32, j.n*a.stride), make([]float32, a.stride), clonePoints(points)
+	a.slack, a.sides, a.best = make([]float32, j.n*a.stride), make([]float32, a.stride), num.Clone(points)
 	a.measure()
 	return a
 }

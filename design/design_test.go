@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"example.com/sonde/dist"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/space"
 )
 
@@ -62,7 +63,7 @@ func possible(request Request, x []float64) bool {
 			return false
 		}
 	}
-	return finite(x)
+	return num.AllFinite(x)
 }
 
 func TestEveryMethodKeepsToItsRegion(t *testing.T) {
@@ -152,7 +153,7 @@ func TestHypercubesAreLatin(t *testing.T) {
 			for _, existing := range [][][]float64{nil, first} {
 				points := slices.Concat(existing, must(find(t.Context(), Request{N: n - len(existing), Dim: 3, Existing: existing, Effort: 0.005})))
 				for k := range 3 {
-					for slice, i := range order(column(points, k)) {
+					for slice, i := range order(num.Column(points, k)) {
 						if int(points[i][k]*float64(n)) != slice {
 							t.Fatalf("%d points, %d of them old: slice %d of input %d is empty", n, len(existing), slice, k)
 						}

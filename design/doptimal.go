@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/num"
 )
 
 // maxPlanPoints is the most points of a D-optimal design.
@@ -147,7 +149,7 @@ func (p *planner) fillPool() error {
 	}
 	for _, u := range pool {
 		switch row := p.gradient(u); {
-		case finite(row):
+		case num.AllFinite(row):
 			p.pool, p.poolRows = append(p.pool, u), append(p.poolRows, row)
 		case !floats.HasNaN(row):
 			return fmt.Errorf("the model's slope in a parameter is infinite at %v, so no design is best; narrow the inputs' ranges", p.physical(u))
@@ -212,7 +214,7 @@ func (d *plan) boundFor(info *Information) float64 {
 
 // report describes a certified plan. The best weights usually give it a sharper bound than its own.
 func (p *planner) report(d, best *plan) (Optimum, error) {
-	points, err := p.finish(clonePoints(d.points), nil)
+	points, err := p.finish(num.Clone(d.points), nil)
 	return Optimum{
 		Points: points, Weights: floats.ScaleTo(slices.Clone(d.weights), 1/p.share(), d.weights),
 		LogDet: d.info.logDet, LargestSensitivity: d.largest, Efficiency: max(d.bound, best.boundFor(d.info)),

@@ -12,6 +12,7 @@ import (
 
 	"example.com/sonde/dist"
 	"example.com/sonde/internal/formula"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/space"
 )
 
@@ -124,7 +125,7 @@ func TestExchangeFindsAHadamardMatrix(t *testing.T) {
 func TestExchangeComplementsExistingRuns(t *testing.T) {
 	request := Request{N: 4, Dim: 1, Existing: [][]float64{{0}, {0}}}
 	got := must(DOptimal(t.Context(), must(Polynomial(2, request)), request))
-	if !floats.EqualApprox(column(got.Points, 0), []float64{0.5, 0.5, 1, 1}, 1e-6) || got.Efficiency < 0.9999 {
+	if !floats.EqualApprox(num.Column(got.Points, 0), []float64{0.5, 0.5, 1, 1}, 1e-6) || got.Efficiency < 0.9999 {
 		t.Errorf("got %+v", got)
 	}
 }

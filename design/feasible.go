@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 )
 
 var errNoRoom = errors.New("the constraints leave no room, or too little to find; check them, or narrow the inputs' ranges")
@@ -71,7 +71,7 @@ func (j *job) cloud(next source, n int) ([][]float64, error) {
 	}
 	// The source's first point stands for its seed.
 	random := j.random("walk", int(next(0, 1)[0][0]*(1<<30)))
-	walkers, points := clonePoints(j.footholds), qmc.Rows(make([]float64, n*j.dim), j.dim)
+	walkers, points := num.Clone(j.footholds), num.Rows(make([]float64, n*j.dim), j.dim)
 	for i := 0; i < n && (i%256 > 0 || j.working()); i++ {
 		u := walkers[i%len(walkers)]
 		for step := range 3 * j.dim {

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 )
 
 // MaxParameters is the most parameters that a Model can have.
@@ -39,16 +39,11 @@ func (m Model) gradient(x []float64) []float64 {
 func (m Model) gradients(points [][]float64) ([][]float64, error) {
 	rows := make([][]float64, len(points))
 	for i, x := range points {
-		if rows[i] = m.gradient(x); !finite(rows[i]) {
+		if rows[i] = m.gradient(x); !num.AllFinite(rows[i]) {
 			return nil, fmt.Errorf("the model has no finite slope in its parameters at %v", x)
 		}
 	}
 	return rows, nil
-}
-
-func finite(values []float64) bool {
-	sum := floats.Sum(values)
-	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
 }
 
 // UnidentifiedError says that runs cannot tell a parameter from those before it.
@@ -76,7 +71,7 @@ func NewInformation(model Model, points [][]float64, weights []float64) (*Inform
 	if weights == nil {
 		weights = equalWeights(len(points), len(points))
 	}
-	if len(weights) != len(points) || !finite(weights) || slices.ContainsFunc(weights, func(w float64) bool { return w < 0 }) {
+	if len(weights) != len(points) || !num.AllFinite(weights) || slices.ContainsFunc(weights, func(w float64) bool { return w < 0 }) {
 		return nil, fmt.Errorf("%d points need as many finite weights, none below 0", len(points))
 	}
 	rows, err := model.gradients(points)
@@ -96,13 +91,13 @@ func (m Model) inform(rows [][]float64, weights []float64) (*Information, []floa
 	const negligible = 1e-10
 	n, p := len(rows), len(m.Parameters)
 	// Below each column lies one of the identity, which the same steps turn into the root.
-	columns := qmc.Rows(make([]float64, p*(n+p)), n+p)
+	columns := num.Rows(make([]float64, p*(n+p)), n+p)
 	for i, row := range rows {
 		for k, value := range row {
 			columns[k][i] = value
 		}
 	}
-	info := &Information{model: m, root: qmc.Rows(make([]float64, p*p), p)}
+	info := &Information{model: m, root: num.Rows(make([]float64, p*p), p)}
 	weighted, sensitivities, lengths := make([]float64, n), make([]float64, n), make([]float64, p)
 	length := func(c []float64) float64 { return math.Sqrt(floats.Dot(floats.MulTo(weighted, weights, c[:n]), c[:n])) }
 	for k, c := range columns {
@@ -139,7 +134,7 @@ func (m *Information) LogDet() float64 { return m.logDet }
 // Inverse returns M⁻¹. For n runs of equal weight and noise of variance σ², the
 // estimates of the parameters have the covariance σ²M⁻¹/n.
 func (m *Information) Inverse() [][]float64 {
-	inverse := clonePoints(m.root)
+	inverse := num.Clone(m.root)
 	for i, a := range m.root {
 		for k, b := range m.root {
 			inverse[i][k] = floats.Dot(a, b)
@@ -160,7 +155,7 @@ func (m *Information) With(x []float64, weight float64) *Information {
 
 // scaled returns a multiple of the information.
 func (m *Information) scaled(factor float64) *Information {
-	root := clonePoints(m.root)
+	root := num.Clone(m.root)
 	for _, row := range root {
 		floats.Scale(1/math.Sqrt(factor), row)
 	}

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/space"
 )
@@ -27,7 +27,7 @@ func (j *job) stratify(random *rand.Rand, place func() float64) ([][]float64, er
 	if j.feasible != nil {
 		return j.stratifyFeasible(random, place)
 	}
-	points := qmc.Rows(make([]float64, j.n*j.dim), j.dim)
+	points := num.Rows(make([]float64, j.n*j.dim), j.dim)
 	for k := 0; k < j.dim && j.working(); k++ {
 		empty := j.emptySlices(k, func(u float64) float64 { return u })
 		for i, rank := range random.Perm(j.n) {
@@ -45,7 +45,7 @@ func (j *job) stratifyFeasible(random *rand.Rand, place func() float64) ([][]flo
 	}
 	points, targets := pool[:j.n:j.n], make([][]float64, j.dim)
 	for k := range targets {
-		marginal := column(pool, k)
+		marginal := num.Column(pool, k)
 		slices.Sort(marginal)
 		size := float64(len(marginal))
 		for _, slice := range j.emptySlices(k, func(u float64) float64 {
@@ -58,7 +58,7 @@ func (j *job) stratifyFeasible(random *rand.Rand, place func() float64) ([][]flo
 	}
 	for range 3 {
 		for k := 0; k < j.dim && j.working(); k++ {
-			for rank, i := range order(column(points, k)) {
+			for rank, i := range order(num.Column(points, k)) {
 				before := points[i][k]
 				if points[i][k] = targets[k][rank]; !j.allows(points[i]) {
 					points[i][k] = before
@@ -134,7 +134,7 @@ type trade struct{ k, a, b, rankA, rankB int }
 func (j *job) newHypercube(points [][]float64, random *rand.Rand) hypercube {
 	h := hypercube{job: j, points: points, window: float64(j.n), state: *rand.NewPCG(random.Uint64(), random.Uint64())}
 	for k := range j.dim {
-		h.owners = append(h.owners, order(column(points, k)))
+		h.owners = append(h.owners, order(num.Column(points, k)))
 	}
 	return h
 }
@@ -190,14 +190,6 @@ func labelSides[T float32 | float64](sides, labels []T, from, to T) []T {
 		}
 	}
 	return sides
-}
-
-func column(points [][]float64, k int) []float64 {
-	values := make([]float64, len(points))
-	for i, point := range points {
-		values[i] = point[k]
-	}
-	return values
 }
 
 // order returns the indices of values, from that of the smallest on.

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/num"
 )
 
 // Maximin returns points whose closest two are as far apart as the search can
@@ -42,7 +44,7 @@ func (j *job) maximin() ([][]float64, error) {
 		}
 		if hops > 0 {
 			s.evaluations *= 3
-			if hard := s.settle(clonePoints(best.points), share, 600, 5000, 1e5); hard.loss < best.loss {
+			if hard := s.settle(num.Clone(best.points), share, 600, 5000, 1e5); hard.loss < best.loss {
 				best = hard
 			}
 		}
@@ -81,7 +83,7 @@ func (s *spreader) farthestFirst() (points [][]float64) {
 
 // shake returns a design with one point moved to a hole, or with all of them jostled.
 func (s *spreader) shake(c candidate) [][]float64 {
-	points := clonePoints(c.points)
+	points := num.Clone(c.points)
 	if s.random.IntN(2) == 0 {
 		all, hole, widest := s.withExisting(points), s.pool[0], 0.0
 		for range 40 {

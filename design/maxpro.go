@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 )
 
 // MaxPro returns a Latin hypercube that minimises Joseph, Gul and Ba's maximum
@@ -61,12 +61,12 @@ type projector struct {
 func (j *job) newProjector(points [][]float64, random *rand.Rand) *projector {
 	p := &projector{
 		hypercube: j.newHypercube(points, random),
-		terms:     qmc.Rows(make([]float64, j.n*j.total()), j.total()), sides: make([]float64, j.total()),
+		terms:     num.Rows(make([]float64, j.n*j.total()), j.total()), sides: make([]float64, j.total()),
 	}
 	all := j.withExisting(points)
 	for k := range j.axes {
 		// Constraints and existing points can leave continuous values equal.
-		p.pads, p.columns = append(p.pads, max(j.axes[k].pad(), 1e-9)), append(p.columns, column(all, k))
+		p.pads, p.columns = append(p.pads, max(j.axes[k].pad(), 1e-9)), append(p.columns, num.Column(all, k))
 	}
 	for i := 0; i < j.n && j.working(); i++ {
 		for m := i + 1; m < len(all); m++ {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math"
+
+	"example.com/sonde/internal/num"
 )
 
 // maxCoverInputs is the most inputs of the methods that integrate or maximise over the whole region.
@@ -55,7 +57,7 @@ func (w *watch) refine(points [][]float64, chain, rounds, probes int, share floa
 		}
 		// In the first rounds the worst place may not have been found yet.
 		if loss := w.update(points, fresh, thorough); loss < best.loss && 2*round > rounds {
-			best = candidate{points: clonePoints(points), loss: loss}
+			best = candidate{points: num.Clone(points), loss: loss}
 		}
 		if round < rounds && !w.stopped() {
 			step(float64(round) / float64(rounds))
@@ -102,7 +104,7 @@ func (j *job) centroids() ([][]float64, error) {
 		return nil, err
 	}
 	for pass := 0; pass < 5 && j.working(); pass++ {
-		sites, means, counts := j.withExisting(points), clonePoints(points), make([]float64, j.n)
+		sites, means, counts := j.withExisting(points), num.Clone(points), make([]float64, j.n)
 		for _, place := range cloud {
 			if i, _ := j.nearest(sites, place); i < j.n {
 				counts[i]++

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/boxopt"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 )
 
 // An objective returns the loss of the new points, and adds its gradient to
@@ -18,7 +18,7 @@ type objective func(points, grad [][]float64) float64
 // polish moves points downhill in about so many evaluations. step is a modest move for a point.
 func (j *job) polish(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
 	if relaxed := j.relaxed(); relaxed != nil {
-		before, grad := clonePoints(points), clonePoints(points)
+		before, grad := num.Clone(points), num.Clone(points)
 		relaxed.glide(points, f, evaluations/2+1, step, random)
 		for i, point := range points {
 			if !j.allows(j.snap(point)) {
@@ -69,7 +69,7 @@ func (j *job) nudge(points [][]float64, f objective, evaluations int, step float
 	if len(discrete) == 0 {
 		return
 	}
-	grad := clonePoints(points)
+	grad := num.Clone(points)
 	least := f(points, grad)
 	for tries := 8 * evaluations; tries > 0 && evaluations > 0 && j.working(); tries-- {
 		point, k := points[random.IntN(len(points))], discrete[random.IntN(len(discrete))]
@@ -104,7 +104,7 @@ func (j *job) descend(points [][]float64, f objective, evaluations int, step flo
 			return math.Inf(1)
 		}
 		clear(grad)
-		value := f(qmc.Rows(x, j.dim), qmc.Rows(grad, j.dim))
+		value := f(num.Rows(x, j.dim), num.Rows(grad, j.dim))
 		for i := range grad {
 			if low[i] == high[i] {
 				grad[i] = 0
@@ -112,16 +112,16 @@ func (j *job) descend(points [][]float64, f objective, evaluations int, step flo
 		}
 		return value
 	}, start, low, high, boxopt.Options{MaxEvaluations: evaluations, ValueTolerance: 1e-9, FirstStep: step / 4, MaxStep: step})
-	copyPoints(points, qmc.Rows(result.X, j.dim))
+	copyPoints(points, num.Rows(result.X, j.dim))
 }
 
 // creep is a descent that knows of the constraints only whether a point meets
 // them. Each point has its own stride, which shrinks when its slope turns.
 func (j *job) creep(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
-	current, headings := clonePoints(points), qmc.Rows(make([]float64, len(points)*j.dim), j.dim)
+	current, headings := num.Clone(points), num.Rows(make([]float64, len(points)*j.dim), j.dim)
 	strides, least := slices.Repeat([]float64{step / 4}, len(points)), math.Inf(1)
 	for ; evaluations > 0 && j.working(); evaluations-- {
-		grad := qmc.Rows(make([]float64, len(points)*j.dim), j.dim)
+		grad := num.Rows(make([]float64, len(points)*j.dim), j.dim)
 		if value := f(current, grad); value < least {
 			least = value
 			copyPoints(points, current)

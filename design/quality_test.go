@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/kriging"
 )
 
@@ -86,7 +86,7 @@ func TestEachMethodWinsOnItsOwnCriterion(t *testing.T) {
 func TestVarianceIsThatOfKriging(t *testing.T) {
 	request := Request{N: 30, Dim: 2, Range: 0.4}
 	sites, places := must(Sobol(t.Context(), request)), must(Random(t.Context(), request))
-	model := must(kriging.Fit(t.Context(), sites, column(sites, 0), kriging.Options{
+	model := must(kriging.Fit(t.Context(), sites, num.Column(sites, 0), kriging.Options{
 		Kernels: []kriging.Kernel{kriging.Matern52}, Trends: []kriging.Trend{kriging.Constant}, Noise: kriging.NoNoise, PlugIn: true,
 		Ranges: []kriging.Bounds{kriging.Fixed(0.4), kriging.Fixed(0.4)}, Variance: kriging.Fixed(1),
 	}))
@@ -106,12 +106,12 @@ func TestGradientsMatchDifferences(t *testing.T) {
 		"repulsion": func(points, grad [][]float64) float64 { return s.repulsion(points, grad, 2) },
 		"enclosure": w.enclosure(3),
 	} {
-		grad := qmc.Rows(make([]float64, j.n*j.dim), j.dim)
+		grad := num.Rows(make([]float64, j.n*j.dim), j.dim)
 		f(points, grad)
 		for _, i := range []int{0, 13, 25} {
-			up, down := clonePoints(points), clonePoints(points)
+			up, down := num.Clone(points), num.Clone(points)
 			up[i][1], down[i][1] = points[i][1]+1e-6, points[i][1]-1e-6
-			if want := (f(up, clonePoints(grad)) - f(down, clonePoints(grad))) / 2e-6; !(math.Abs(grad[i][1]-want) < 1e-5) {
+			if want := (f(up, num.Clone(grad)) - f(down, num.Clone(grad))) / 2e-6; !(math.Abs(grad[i][1]-want) < 1e-5) {
 				t.Errorf("%s: the slope of point %d is %v, want %v", name, i, grad[i][1], want)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/sonde/dist"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/space"
 )
 
@@ -179,7 +180,7 @@ func (r *region) toUnit(points [][]float64) ([][]float64, error) {
 			return nil, fmt.Errorf("point %d has %d values, not %d", i+1, len(x), r.dim)
 		}
 		for _, value := range x {
-			if math.IsNaN(value) || math.IsInf(value, 0) {
+			if !num.Finite(value) {
 				return nil, fmt.Errorf("point %d holds %v, which is not a finite number", i+1, value)
 			}
 			if r.space == nil && (value < 0 || value > 1) {
@@ -199,12 +200,4 @@ func key(x []float64) string {
 		bytes = binary.LittleEndian.AppendUint64(bytes, math.Float64bits(value))
 	}
 	return string(bytes)
-}
-
-func clonePoints(points [][]float64) [][]float64 {
-	clones := make([][]float64, len(points))
-	for i, point := range points {
-		clones[i] = slices.Clone(point)
-	}
-	return clones
 }

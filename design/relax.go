@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/simd"
 )
 
@@ -34,19 +34,19 @@ const (
 func (j *job) relax(start [][]float64, surveys int, share float64) candidate {
 	r := &relaxer{
 		job: j, points: j.withExisting(start), neighbours: make([][]int32, j.n),
-		velocity: qmc.Rows(make([]float64, j.n*j.dim), j.dim),
+		velocity: num.Rows(make([]float64, j.n*j.dim), j.dim),
 	}
 	for k := range j.dim {
-		r.levels = append(r.levels, slices.Sorted(slices.Values(column(start, k))))
+		r.levels = append(r.levels, slices.Sorted(slices.Values(num.Column(start, k))))
 	}
 	for i := range min(32, j.n) {
 		_, nearest := j.nearest(slices.Delete(slices.Clone(r.points), i, i+1), r.points[i])
 		r.target += nearest / float64(min(32, j.n))
 	}
-	best := candidate{points: clonePoints(start), loss: math.Inf(1)}
+	best := candidate{points: num.Clone(start), loss: math.Inf(1)}
 	for survey := 0; !j.stopped(); survey++ {
 		if closest := r.survey(share / float64(surveys+1)); -closest < best.loss {
-			best = candidate{points: clonePoints(r.points[:j.n]), loss: -closest}
+			best = candidate{points: num.Clone(r.points[:j.n]), loss: -closest}
 		}
 		if survey == surveys {
 			break

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -81,7 +82,7 @@ func (j *job) independent(start, n int) [][]float64 {
 			values[i] = rng.Open(random)
 		}
 	})
-	return qmc.Rows(values[skipped*j.dim:], j.dim)
+	return num.Rows(values[skipped*j.dim:], j.dim)
 }
 
 // resume returns the feasible points of a source that follow as many as exist already.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 )
 
@@ -217,7 +218,7 @@ func (j *job) sumPairs(point []float64, others [][]float64, distances []float64)
 func (j *job) correlation(points [][]float64) float64 {
 	var columns [][]float64
 	for k, a := range j.axes {
-		if values := column(points, k); !a.unordered && slices.Min(values) < slices.Max(values) {
+		if values := num.Column(points, k); !a.unordered && slices.Min(values) < slices.Max(values) {
 			floats.AddConst(-stat.Mean(values, nil), values)
 			floats.Scale(1/floats.Norm(values, 2), values)
 			columns = append(columns, values)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/boxopt"
+	"example.com/sonde/internal/num"
 )
 
 // optimalWeights returns a certified plan with free weights, and reports share of the job's work.
@@ -133,7 +134,7 @@ func (p *planner) round(d *plan) *plan {
 				v[k] = levels[at]
 			}
 		}
-		if row := p.gradient(v); !slices.Equal(u, v) && finite(row) && p.allows(v) {
+		if row := p.gradient(v); !slices.Equal(u, v) && num.AllFinite(row) && p.allows(v) {
 			rounded.points[i], rounded.rows[i], moved = v, row, true
 		}
 	}

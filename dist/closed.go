@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/special"
 )
 
@@ -12,8 +13,8 @@ func Uniform(low, high float64) (Law, error) { return checked(uniform{low, high}
 
 type uniform struct{ low, high float64 }
 
-func (l uniform) CDF(x float64) float64           { return clamp((x-l.low)/(l.high-l.low), 0, 1) }
-func (l uniform) Survival(x float64) float64      { return clamp((l.high-x)/(l.high-l.low), 0, 1) }
+func (l uniform) CDF(x float64) float64           { return num.Clamp((x-l.low)/(l.high-l.low), 0, 1) }
+func (l uniform) Survival(x float64) float64      { return num.Clamp((l.high-x)/(l.high-l.low), 0, 1) }
 func (l uniform) Quantile(p float64) float64      { return min(l.low+p*(l.high-l.low), l.high) }
 func (l uniform) UpperQuantile(q float64) float64 { return max(l.high-q*(l.high-l.low), l.low) }
 
@@ -59,7 +60,7 @@ type exponentiated struct {
 func (l exponentiated) CDF(x float64) float64        { return l.log.CDF(math.Log(max(x, 0))) }
 func (l exponentiated) Survival(x float64) float64   { return l.log.Survival(math.Log(max(x, 0))) }
 func (l exponentiated) fromNormal(z float64) float64 { return l.exp(FromNormal(l.log, z)) }
-func (l exponentiated) exp(y float64) float64        { return clamp(math.Exp(y), l.low, l.high) }
+func (l exponentiated) exp(y float64) float64        { return num.Clamp(math.Exp(y), l.low, l.high) }
 
 func (l exponentiated) Quantile(p float64) float64 {
 	if p == 0 {

@@ -1,6 +1,10 @@
 package dist
 
-import "math"
+import (
+	"math"
+
+	"example.com/sonde/internal/num"
+)
 
 // Shift returns the law of X + location.
 func Shift(law Law, location float64) (Law, error) {
@@ -55,8 +59,8 @@ func (l truncated) between(a, b float64) float64 {
 	return l.law.Survival(a) - l.law.Survival(b)
 }
 
-func (l truncated) CDF(x float64) float64           { return clamp(l.between(l.low, x)/l.mass, 0, 1) }
-func (l truncated) Survival(x float64) float64      { return clamp(l.between(x, l.high)/l.mass, 0, 1) }
+func (l truncated) CDF(x float64) float64           { return num.Clamp(l.between(l.low, x)/l.mass, 0, 1) }
+func (l truncated) Survival(x float64) float64      { return num.Clamp(l.between(x, l.high)/l.mass, 0, 1) }
 func (l truncated) Quantile(p float64) float64      { return l.at(p, 1-p) }
 func (l truncated) UpperQuantile(q float64) float64 { return l.at(1-q, q) }
 
@@ -67,7 +71,7 @@ func (l truncated) at(p, q float64) float64 {
 	case q == 0:
 		return l.high
 	case below < 0.5:
-		return clamp(l.law.Quantile(below), l.low, l.high)
+		return num.Clamp(l.law.Quantile(below), l.low, l.high)
 	}
-	return clamp(l.law.UpperQuantile(l.above+q*l.mass), l.low, l.high)
+	return num.Clamp(l.law.UpperQuantile(l.above+q*l.mass), l.low, l.high)
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"example.com/sonde/internal/num"
 )
 
 // Discrete is a law that takes separate values only.
@@ -52,7 +54,7 @@ func (l rounded) Count() float64                  { return l.last - l.first + 1 
 func (l rounded) Value(i int) float64             { return l.first + float64(i) }
 
 // Adding zero turns −0, which would be printed with its sign, into 0.
-func (l rounded) Nearest(x float64) float64 { return clamp(math.Ceil(x-0.5), l.first, l.last) + 0 }
+func (l rounded) Nearest(x float64) float64 { return num.Clamp(math.Ceil(x-0.5), l.first, l.last) + 0 }
 
 // edge is the largest unrounded value that rounds to x or less.
 func (l rounded) edge(x float64) float64 {

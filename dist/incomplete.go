@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"example.com/sonde/internal/num"
 )
 
 // Gamma is the gamma law, whose mean is shape × scale.
@@ -14,11 +16,11 @@ func Gamma(shape, scale float64) (Law, error) {
 type gamma struct{ shape, scale float64 }
 
 func (l gamma) CDF(x float64) float64 {
-	return mathext.GammaIncReg(l.shape, clamp(x/l.scale, 0, 1e300))
+	return mathext.GammaIncReg(l.shape, num.Clamp(x/l.scale, 0, 1e300))
 }
 
 func (l gamma) Survival(x float64) float64 {
-	return mathext.GammaIncRegComp(l.shape, clamp(x/l.scale, 0, 1e300))
+	return mathext.GammaIncRegComp(l.shape, num.Clamp(x/l.scale, 0, 1e300))
 }
 
 func (l gamma) Quantile(p float64) float64 {
@@ -55,7 +57,7 @@ func (l betaLaw) Survival(x float64) float64      { return l.mirrored().CDF(-x) 
 func (l betaLaw) UpperQuantile(q float64) float64 { return 0 - l.mirrored().Quantile(q) }
 func (l betaLaw) mirrored() betaLaw               { return betaLaw{l.beta, l.alpha, -l.high, -l.low} }
 func (l betaLaw) standard(t float64) float64 {
-	return mathext.RegIncBeta(l.alpha, l.beta, clamp(t, 0, 1))
+	return mathext.RegIncBeta(l.alpha, l.beta, num.Clamp(t, 0, 1))
 }
 
 // Student is Student's law with df degrees of freedom, shifted and scaled.

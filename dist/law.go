@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/special"
 )
 
@@ -47,7 +48,7 @@ func impossible(parameter, format string, args ...any) error {
 }
 
 func finite(parameter string, value float64) error {
-	if math.IsNaN(value) || math.IsInf(value, 0) {
+	if !num.Finite(value) {
 		return impossible(parameter, "must be a finite number, not %v", value)
 	}
 	return nil
@@ -78,5 +79,3 @@ func checked(law Law, problems ...error) (Law, error) {
 	}
 	return law, nil
 }
-
-func clamp(x, low, high float64) float64 { return min(max(x, low), high) }

@@ -12,6 +12,7 @@ import (
 
 	"example.com/sonde/internal/calibrate"
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
@@ -81,7 +82,7 @@ func (g Calibrate) Check(config study.Config) error {
 			return fmt.Errorf("each parameter needs a name of its own, and %q is none", name)
 		case !(p.Low[k] < p.High[k]):
 			return fmt.Errorf("the min of %s is %v, not below its max of %v", name, p.Low[k], p.High[k])
-		case math.IsNaN(p.Start[k]) || math.IsInf(p.Start[k], 0):
+		case !num.Finite(p.Start[k]):
 			return fmt.Errorf("the start of %s is not finite", name)
 		}
 	}

@@ -3,8 +3,8 @@ package goal
 import (
 	"context"
 	"errors"
-	"math"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/tail"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
@@ -40,7 +40,7 @@ func (g Probability) tail() tailGoal {
 
 // Check implements study.Goal.
 func (g Probability) Check(config study.Config) error {
-	if math.IsNaN(g.Threshold) || math.IsInf(g.Threshold, 0) {
+	if !num.Finite(g.Threshold) {
 		return errors.New("the threshold must be a finite number")
 	}
 	// A probability has no level, and any will do for the check of the other options.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/testfunc"
@@ -16,7 +17,7 @@ import (
 
 // These are the inputs on which users of other tools report faults.
 
-func line(values ...float64) [][]float64 { return qmc.Rows(values, 1) }
+func line(values ...float64) [][]float64 { return num.Rows(values, 1) }
 
 func reloaded(t *testing.T, m *Model) *Model {
 	t.Helper()
@@ -75,11 +76,11 @@ func TestGaussianKernelOnAStraightLine(t *testing.T) {
 
 func TestOutputsThatNeverVary(t *testing.T) {
 	for _, n := range []int{1, 3, 40} {
-		m := reloaded(t, mustFit(t, cube(1, n, 2), filled(n, 0.1), Options{}))
+		m := reloaded(t, mustFit(t, cube(1, n, 2), num.Filled(n, 0.1), Options{}))
 		mean, variance := m.Predict(cube(2, 3, 2))
 		left, _ := m.LeaveOneOut()
-		near(t, "mean", slices.Concat(mean, left), filled(3+n, 0.1), 0)
-		near(t, "variance", append(variance, m.Variance()), filled(4, 0), 0)
+		near(t, "mean", slices.Concat(mean, left), num.Filled(3+n, 0.1), 0)
+		near(t, "variance", append(variance, m.Variance()), num.Filled(4, 0), 0)
 	}
 }
 
@@ -103,7 +104,7 @@ func TestUnitsDoNotMatter(t *testing.T) {
 		mean[i], variance[i] = (mean[i]-1e9)/1e7, (variance[i]/1e14+rounding)/(wantVariance[i]+rounding)
 	}
 	near(t, "mean", mean, wantMean, 1e-5)
-	near(t, "ratio of variances", variance, filled(len(points), 1), 0.02)
+	near(t, "ratio of variances", variance, num.Filled(len(points), 1), 0.02)
 	if !math.IsInf(m.Ranges()[2], 1) {
 		t.Errorf("a constant input has the range %g", m.Ranges()[2])
 	}
@@ -118,7 +119,7 @@ func TestFixedRangeIsInTheInputsUnits(t *testing.T) {
 
 func TestVarianceAtTheRuns(t *testing.T) {
 	x, y := sampled(testfunc.Branin, 30, 2, 1)
-	points := clonePoints(slices.Concat(x, x))
+	points := num.Clone(slices.Concat(x, x))
 	for _, point := range points[:len(x)] {
 		point[0] += 1e-9
 	}

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 )
 
@@ -22,7 +23,7 @@ func Fit(ctx context.Context, x [][]float64, y []float64, options Options) (*Mod
 		return nil, err
 	}
 	options.inherit()
-	r := runs{clonePoints(x), slices.Clone(y), slices.Clone(options.NoiseVariances)}
+	r := runs{num.Clone(x), slices.Clone(y), slices.Clone(options.NoiseVariances)}
 	f := newFitter(ctx, options, newFrame(x, y, &options), r, newMeter(options.Progress))
 	if len(f.quiet.y) > cmp.Or(f.ExactLimit, DefaultExactLimit) {
 		return f.fitLarge()
@@ -84,12 +85,12 @@ func newFitter(ctx context.Context, options Options, fr frame, r runs, m *meter)
 		f.quiet.round()
 	}
 	// Repeats that agree exactly are copies, and say nothing of the size of any noise.
-	f.noisy = &sites{x: f.quiet.x, y: f.quiet.y, noise: filled(len(f.quiet.y), 1)}
+	f.noisy = &sites{x: f.quiet.x, y: f.quiet.y, noise: num.Filled(len(f.quiet.y), 1)}
 	switch {
 	case r.Noise != nil, f.Noise == NoNoise && !f.quiet.conflict:
 		f.noises = []bool{false}
 	case f.Noise == EstimateNoise || f.quiet.conflict:
-		f.noises, f.noisy = []bool{true}, newSites(&fr, r.X, r.Y, filled(len(r.Y), fr.Spread*fr.Spread))
+		f.noises, f.noisy = []bool{true}, newSites(&fr, r.X, r.Y, num.Filled(len(r.Y), fr.Spread*fr.Spread))
 	default:
 		f.noises = []bool{false, true}
 	}
@@ -142,7 +143,7 @@ func (f *fitter) fitExact() (*Model, error) {
 		}
 	}
 	if r.Noise == nil {
-		r.Noise = filled(len(r.Y), all[0].Noise*fr.Spread*fr.Spread)
+		r.Noise = num.Filled(len(r.Y), all[0].Noise*fr.Spread*fr.Spread)
 	}
 	m, err := newModel(f.ctx, fr, r, all)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/testfunc"
 )
@@ -25,7 +25,7 @@ func TestAgreesWithPeers(t *testing.T) {
 	if err != nil || len(text) == 0 {
 		t.Fatal("no values", err)
 	}
-	points := qmc.Zeros(34, 3)
+	points := num.Zeros(34, 3)
 	for i, point := range points {
 		for k, prime := range []float64{2, 3, 5} {
 			point[k] = math.Mod(float64(i+1)*math.Sqrt(prime), 1)
@@ -205,7 +205,7 @@ func TestAnySmallTableGivesFinitePredictions(t *testing.T) {
 		}
 		mean, variance := reloaded(t, m).PredictRuns(x)
 		left, _ := m.LeaveOneOut()
-		if slices.ContainsFunc(variance, math.IsNaN) || slices.ContainsFunc(slices.Concat(mean, left, []float64{m.LogLikelihood()}), func(v float64) bool { return !finite(v) }) {
+		if slices.ContainsFunc(variance, math.IsNaN) || slices.ContainsFunc(slices.Concat(mean, left, []float64{m.LogLikelihood()}), func(v float64) bool { return !num.Finite(v) }) {
 			r.Fatal(mean, variance, left, m.LogLikelihood())
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/boxopt"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
 )
@@ -40,7 +41,7 @@ func (f *fitter) fitLarge() (*Model, error) {
 		p = best.parameters(neighbors)
 	}
 	if r.Noise == nil {
-		r.Noise = filled(len(r.Y), m.squared(p.Noise))
+		r.Noise = num.Filled(len(r.Y), m.squared(p.Noise))
 	}
 	m.local = newLocal(m, r, p, neighbors, anchors)
 	if f.meter.stage(1); !f.PlugIn && !f.flat() {
@@ -102,7 +103,7 @@ func (f *fitter) fitAnchors(anchors []int, options Options) (*Model, error) {
 func (f *fitter) chooseLocal(guide *Model) *candidate {
 	d, r := f.dim(), f.runs
 	if r.Noise == nil {
-		r.Noise = filled(len(r.Y), guide.squared(1))
+		r.Noise = num.Filled(len(r.Y), guide.squared(1))
 	}
 	left := sample{noisy: guide.leftAt(r)}
 	if left.quiet = left.noisy; f.runs.Noise == nil {
@@ -160,7 +161,7 @@ func newJury(left []float64) (j jury) {
 	bySize := slices.SortedFunc(slices.Values(order), func(a, b int) int { return cmp.Compare(math.Abs(left[b]), math.Abs(left[a])) })
 	largest := min(500, len(left)/20)
 	others, step := bySize[largest:], max(1, len(left)/1500)
-	j.sites, j.weights = bySize[:largest:largest], filled(largest, 1)
+	j.sites, j.weights = bySize[:largest:largest], num.Filled(largest, 1)
 	for i := step / 2; i < len(others); i += step {
 		j.sites, j.weights = append(j.sites, others[i]), append(j.weights, float64(step))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/testfunc"
 )
 
@@ -19,7 +20,7 @@ func smallLarge(t *testing.T, x [][]float64, y []float64, anchors, neighbors int
 		t.Fatal(err)
 	}
 	p := parameters{Kernel: Matern32, Trend: Known, Ranges: []float64{0.2, 0.3, 0.4}, Variance: 0.3, Noise: 1e-3, Jitter: 1e-14, Weight: 1}
-	m.local = newLocal(m, runs{x, y, filled(len(y), m.squared(p.Noise))}, p, neighbors, indices(anchors))
+	m.local = newLocal(m, runs{x, y, num.Filled(len(y), m.squared(p.Noise))}, p, neighbors, indices(anchors))
 	return m
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"example.com/sonde/internal/linalg"
 	"example.com/sonde/internal/nearest"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/simd"
 )
 
@@ -53,7 +53,7 @@ func (m *Model) leftAt(r runs) *sites {
 
 // tree returns that of some points' coordinates. The metric must have no bends.
 func (m metric) tree(units [][]float64) *nearest.Tree {
-	points := qmc.Zeros(len(units), len(m.rates))
+	points := num.Zeros(len(units), len(m.rates))
 	for i, unit := range units {
 		floats.MulTo(points[i], unit, m.rates)
 	}
@@ -165,7 +165,7 @@ func (l *local) covariances(p *Posterior) func(other *Posterior) [][]float64 {
 	}
 	all := l.support(units)
 	return func(other *Posterior) [][]float64 {
-		covariance, sums := qmc.Zeros(other.Len(), p.Len()), make([]float64, len(all.coordinates)*width)
+		covariance, sums := num.Zeros(other.Len(), p.Len()), make([]float64, len(all.coordinates)*width)
 		for j, s := range other.stencils {
 			own, weights := l.support(append(pick(l.sites.x, s.members), s.unit)), append(slices.Clone(s.weights), -1)
 			clear(sums)

@@ -13,8 +13,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 )
 
 // parameters define a process at given runs. They are in a frame, so have no units.
@@ -139,7 +139,7 @@ func (m *Model) Conflicting() bool { return m.Noise() > 0 && m.allSites().square
 // Runs returns a copy of the runs.
 func (m *Model) Runs() (x [][]float64, y []float64) {
 	r := m.allRuns()
-	return clonePoints(r.X), slices.Clone(r.Y)
+	return num.Clone(r.X), slices.Clone(r.Y)
 }
 
 // Kernel returns the kernel.
@@ -186,7 +186,7 @@ func (m *Model) Neighbors() int {
 
 // Ranges returns each input's range, in its own units. An input that never varied has the range +Inf.
 func (m *Model) Ranges() []float64 {
-	ranges := filled(m.Dim(), math.Inf(1))
+	ranges := num.Filled(m.Dim(), math.Inf(1))
 	for k, scale := range m.frame.Scale {
 		if scale > 0 {
 			ranges[k] = scale * m.parameters.Ranges[k]
@@ -253,7 +253,7 @@ func (m *Model) Condition(x [][]float64, y, noise []float64) (*Model, error) {
 	if err := errors.Join(checkRuns(x, y, m.Dim()), checkNoise(noise, len(y))); err != nil {
 		return nil, err
 	}
-	more := runs{clonePoints(x), y, filled(len(y), m.Noise())}
+	more := runs{num.Clone(x), y, num.Filled(len(y), m.Noise())}
 	for i, variance := range noise {
 		_, slope := m.frame.value(y[i])
 		more.Noise[i] = variance * slope * slope
@@ -271,15 +271,4 @@ func (m *Model) Condition(x [][]float64, y, noise []float64) (*Model, error) {
 	}
 	next.process, next.companions = processes[0], processes[1:]
 	return &next, nil
-}
-
-func clonePoints(points [][]float64) [][]float64 {
-	if len(points) == 0 {
-		return nil
-	}
-	clone := qmc.Zeros(len(points), len(points[0]))
-	for i, point := range points {
-		copy(clone[i], point)
-	}
-	return clone
 }

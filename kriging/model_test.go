@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 )
 
@@ -77,7 +77,7 @@ func direct(t *testing.T, kernel Kernel, trend Trend, x [][]float64, y, noise []
 		t.Fatal(err)
 	}
 	explained.Mul(right.T(), &weights)
-	mean, covariance = filled(len(points), 2), qmc.Zeros(len(points), len(points))
+	mean, covariance = num.Filled(len(points), 2), num.Zeros(len(points), len(points))
 	for j, p := range points {
 		for i := range n {
 			mean[j] += weights.At(i, j) * (y[i] - 2)

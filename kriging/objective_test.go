@@ -5,14 +5,14 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 )
 
 var allKernels = []Kernel{Matern12, Matern32, Matern52, Gaussian, Matern12Product, Matern32Product, Matern52Product}
 
 func cube(seed uint64, n, d int) [][]float64 {
-	random, points := rng.New(seed, "test", 0), qmc.Zeros(n, d)
+	random, points := rng.New(seed, "test", 0), num.Zeros(n, d)
 	for _, point := range points {
 		for k := range point {
 			point[k] = random.Float64()
@@ -57,7 +57,7 @@ func TestObjectiveGradient(t *testing.T) {
 	y := wave(x)
 	x[7], x[30] = x[2], x[2]
 	f := newFrame(x, y, &Options{})
-	s := newSites(&f, x, y, filled(len(y), 0.01))
+	s := newSites(&f, x, y, num.Filled(len(y), 0.01))
 	theta := []float64{-1, -0.5, -0.8, -2, 0.3, 0.4, 0.3, -0.6, 0}
 	for i, kernel := range allKernels {
 		for estimator := Likelihood; estimator <= LeaveOneOut; estimator++ {

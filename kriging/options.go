@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"example.com/sonde/internal/num"
 )
 
 // Limits on a model.
@@ -78,7 +80,7 @@ type Bounds struct{ Low, High float64 }
 func Fixed(value float64) Bounds { return Bounds{value, value} }
 
 func (b Bounds) valid() bool {
-	return b.Low >= 0 && b.High >= 0 && finite(b.Low+b.High) && (b.High == 0 || b.Low <= b.High)
+	return b.Low >= 0 && b.High >= 0 && num.Finite(b.Low+b.High) && (b.High == 0 || b.Low <= b.High)
 }
 
 func (b Bounds) fixed() bool { return b.Low > 0 && b.Low == b.High }
@@ -207,6 +209,5 @@ func checkRuns(x [][]float64, y []float64, d int) error {
 	return nil
 }
 
-func finite(v float64) bool   { return v-v == 0 }
-func notSize(v float64) bool  { return v < 0 || !finite(v) }
+func notSize(v float64) bool  { return v < 0 || !num.Finite(v) }
 func moderate(v float64) bool { return math.Abs(v) <= 1e150 }

@@ -2,7 +2,7 @@ package kriging
 
 import (
 	"example.com/sonde/internal/linalg"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simd"
 )
 
@@ -75,7 +75,7 @@ func (p *Posterior) covariances() func(other *Posterior) [][]float64 {
 }
 
 func (p *Posterior) exactCovariance(other *Posterior) [][]float64 {
-	covariance := qmc.Zeros(other.Len(), p.Len())
+	covariance := num.Zeros(other.Len(), p.Len())
 	s, d := p.model.system, p.model.Dim()
 	split := d + len(s.x)
 	eachPanels(p.Len(), (s.depth()+d+20)*(other.Len()+4), func(first, end int) {

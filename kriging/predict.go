@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/linalg"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/simd"
 )
 
@@ -60,7 +60,7 @@ func (p *Posterior) fill(points [][]float64, withNoise bool) {
 	// With many points, longer ranges make less scratch space.
 	count := linalg.Panels(len(points))
 	parallel.Chunks(count, max(4, 200_000/cost, count/40), func(first, end int) {
-		units, scratch := qmc.Zeros(width, d), m.scratch(p.panels == nil)
+		units, scratch := num.Zeros(width, d), m.scratch(p.panels == nil)
 		var near *neighborhood
 		if m.local != nil {
 			near = m.local.newNeighborhood()

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/linalg"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simd"
 )
 
@@ -24,7 +24,7 @@ func (p *Posterior) Simulate(random *rand.Rand, paths int) [][]float64 {
 // with the cube of the number of points, and its memory with the square.
 func (p *Posterior) SimulateExactly(random *rand.Rand, paths int) [][]float64 {
 	if p.Len() == 0 {
-		return qmc.Zeros(paths, 0)
+		return num.Zeros(paths, 0)
 	}
 	covariance, factor := p.Covariance(p), linalg.NewCholesky(p.Len())
 	for jitter := 0x1p-52; jitter < 1e-3; jitter *= 4 {
@@ -44,7 +44,7 @@ func (p *Posterior) SimulateExactly(random *rand.Rand, paths int) [][]float64 {
 
 // draw takes the covariance as rootᵀroot plus a diagonal. The last panel of root is the longest.
 func (p *Posterior) draw(random *rand.Rand, paths int, root []linalg.Panel, remainder []float64) [][]float64 {
-	draws := qmc.Zeros(paths, p.Len())
+	draws := num.Zeros(paths, p.Len())
 	if p.Len() == 0 {
 		return draws
 	}

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 )
 
 // A frame takes the units out of runs: inputs span about 1, and outputs vary by about 1.
@@ -102,7 +102,7 @@ type sites struct {
 // units where the warp's slope is 1. Nil means no noise.
 func newSites(f *frame, x [][]float64, y, noise []float64) *sites {
 	n := len(x)
-	s := &sites{x: qmc.Zeros(n, len(f.Scale))[:0], y: make([]float64, 0, n), noise: make([]float64, 0, n), of: make([]int, n)}
+	s := &sites{x: num.Zeros(n, len(f.Scale))[:0], y: make([]float64, 0, n), noise: make([]float64, 0, n), of: make([]int, n)}
 	seen := make(map[string]int, n)
 	var key []byte
 	for i, point := range x {
@@ -165,12 +165,6 @@ func pick[T any](values []T, indices []int) []T {
 		picked[i] = values[index]
 	}
 	return picked
-}
-
-func filled(n int, value float64) []float64 {
-	values := make([]float64, n)
-	floats.AddConst(value, values)
-	return values
 }
 
 // with returns the sites followed by more.

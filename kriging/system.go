@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/linalg"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simd"
 )
 
@@ -97,7 +97,7 @@ func (s *system) solve(ctx context.Context, m metric, jitter float64) bool {
 	for s.jitter = jitter; s.jitter < 1e-3; s.jitter *= 10 {
 		if s.factor.Factor(fill) {
 			s.regress()
-			return finite(s.misfit)
+			return num.Finite(s.misfit)
 		}
 	}
 	return false
@@ -243,7 +243,7 @@ func (s *system) jets(unit []float64) (mean, variance jet) {
 // trendDirections returns the columns of G = U⁻¹Q. P = C⁻¹ − GGᵀ is the precision
 // that is left when the trend is estimated.
 func (s *system) trendDirections() [][]float64 {
-	directions := qmc.Zeros(len(s.q), len(s.x))
+	directions := num.Zeros(len(s.q), len(s.x))
 	for j, q := range s.q {
 		copy(directions[j], q)
 		s.factor.Backward(directions[j])

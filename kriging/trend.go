@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/linalg"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 )
 
 // A Trend is the form of the mean around which the response varies.
@@ -111,7 +111,7 @@ type regression struct {
 }
 
 func newRegression(n, terms int) *regression {
-	return &regression{q: qmc.Zeros(terms, n), r: qmc.Zeros(terms, terms), residual: make([]float64, n), explained: make([]float64, terms)}
+	return &regression{q: num.Zeros(terms, n), r: num.Zeros(terms, terms), residual: make([]float64, n), explained: make([]float64, terms)}
 }
 
 func (g *regression) solve(factor *linalg.Cholesky, columns [][]float64, y []float64) {

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/nearest"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 )
 
 // A group is the sites of one leaf of a tree, after the nearest sites of the
@@ -62,7 +62,7 @@ func newVecchia(ctx context.Context, shape form, s *sites, all []group, profiled
 }
 
 func (v *vecchia) evaluate(theta, gradient []float64) float64 {
-	parts, gradients := make([]deviance, len(v.objectives)), qmc.Zeros(len(v.objectives), len(theta))
+	parts, gradients := make([]deviance, len(v.objectives)), num.Zeros(len(v.objectives), len(theta))
 	parallel.For(len(parts), func(i int) {
 		var ok bool
 		if parts[i], ok = v.objectives[i].measure(theta, true); !ok {

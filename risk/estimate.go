@@ -3,6 +3,8 @@ package risk
 import (
 	"encoding/json"
 	"math"
+
+	"example.com/sonde/internal/num"
 )
 
 // Tail says which end of a distribution a measure describes.
@@ -117,7 +119,7 @@ func (e *Estimate) UnmarshalJSON(text []byte) error {
 }
 
 func finite(x float64) *float64 {
-	if math.IsInf(x, 0) || math.IsNaN(x) {
+	if !num.Finite(x) {
 		return nil
 	}
 	return &x

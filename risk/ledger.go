@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"example.com/sonde/internal/num"
 )
 
 // A ledger counts signed values in bins, and so brackets the exact measures of
@@ -105,7 +107,7 @@ func (l *ledger) pages() pages {
 				break
 			}
 			mean := math.NaN()
-			if sum := l.sums[i][place]; sum-sum == 0 {
+			if sum := l.sums[i][place]; num.Finite(sum) {
 				mean = min(t.most, max(t.least, s.inverse(sum/float64(t.count))))
 			}
 			b.means = append(b.means, mean)

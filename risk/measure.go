@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 )
 
@@ -20,7 +21,7 @@ func checkValues(values []float64) error {
 	if len(values) == 0 {
 		return errEmpty
 	}
-	if i := slices.IndexFunc(values, func(x float64) bool { return x-x != 0 }); i >= 0 {
+	if i := slices.IndexFunc(values, func(x float64) bool { return !num.Finite(x) }); i >= 0 {
 		return fmt.Errorf("%w: %v at index %d", errNotFinite, values[i], i)
 	}
 	return nil

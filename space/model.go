@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/dist"
+	"example.com/sonde/internal/num"
 )
 
 // reach is the normal score beyond which no run is placed.
@@ -33,7 +34,7 @@ func newAxis(input Input, at int) (axis, error) {
 	a := axis{at: at, labels: len(input.Labels), width: 1}
 	a.discrete, _ = law.(dist.Discrete)
 	a.low, a.high = dist.FromNormal(law, -reach), dist.FromNormal(law, reach)
-	if span := a.high - a.low; math.IsInf(span, 0) || math.IsNaN(span) {
+	if span := a.high - a.low; !num.Finite(span) {
 		return a, errors.New("its law gives values too large to compute with")
 	}
 	// A bound that the law keeps clear of, like a lognormal's 0, is none.

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 )
 
@@ -104,7 +105,7 @@ func (c *chooser) climb(trials []trial, score scorer, tries int, step float64, r
 	for i, t := range trials {
 		slope := make([]float64, d)
 		for pair := range slices.Chunk(around[i*tries:(i+1)*tries], 2) {
-			if rise := pair[0].score - pair[1].score; !math.IsInf(rise, 0) && !math.IsNaN(rise) {
+			if rise := pair[0].score - pair[1].score; num.Finite(rise) {
 				floats.AddScaled(slope, rise, pair[0].m)
 				floats.AddScaled(slope, -rise, pair[1].m)
 			}

@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/risk"
 	"example.com/sonde/space"
@@ -98,7 +98,7 @@ func checkValues(values []float64, want int) error {
 		return fmt.Errorf("got %d values, want %d", len(values), want)
 	}
 	for _, value := range values {
-		if math.IsNaN(value) || math.IsInf(value, 0) {
+		if !num.Finite(value) {
 			return fmt.Errorf("%v is not a finite number", value)
 		}
 	}

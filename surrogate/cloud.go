@@ -4,6 +4,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"example.com/sonde/internal/num"
 )
 
 // A cloud is the region that the runs occupy, in coordinates: a box, and an
@@ -22,7 +24,7 @@ func (m *Model) newCloud() *cloud {
 	c := &cloud{low: make([]float64, d), high: make([]float64, d), center: make([]float64, d)}
 	scaled, spans := mat.NewDense(n, d, nil), make([]float64, d)
 	for k := range d {
-		values := column(x, k)
+		values := num.Column(x, k)
 		low, high := floats.Min(values), floats.Max(values)
 		// Runs drawn from a box seldom come nearer to its faces than this.
 		margin := (high - low) * min(0.05, 4/float64(n))

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/dist"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/special"
 )
 
@@ -123,7 +124,7 @@ func dependent(inputs []Input, points [][]float64) (names []string) {
 	points = points[:min(len(points), 5000)]
 	columns, most := make([][]float64, len(inputs)), max(0.2, 4/math.Sqrt(float64(len(points))))
 	for k := range inputs {
-		columns[k] = column(points, k)
+		columns[k] = num.Column(points, k)
 		for l := range k {
 			if r := math.Abs(stat.Correlation(columns[k], columns[l], nil)); r > most && inputs[k].High > inputs[k].Low && inputs[l].High > inputs[l].Low {
 				most, names = r, []string{inputs[l].Name, inputs[k].Name}

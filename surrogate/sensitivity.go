@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/dist"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 )
@@ -158,7 +159,7 @@ func sample(laws []dist.Law, n int, random *rand.Rand) (a, b [][]float64) {
 
 // crossed returns the points a with input k taken from b.
 func crossed(a, b [][]float64, k int) [][]float64 {
-	points := qmc.Rows(slices.Concat(a...), len(a[0]))
+	points := num.Rows(slices.Concat(a...), len(a[0]))
 	for i := range points {
 		points[i][k] = b[i][k]
 	}
@@ -199,7 +200,7 @@ func (a *analysis) integrate() (values, errs []float64) {
 		a.step()
 	}
 	for at := range estimates[0] {
-		mean, deviation := stat.MeanStdDev(column(estimates, at), nil)
+		mean, deviation := stat.MeanStdDev(num.Column(estimates, at), nil)
 		values, errs = append(values, mean), append(errs, deviation/math.Sqrt(replicates))
 	}
 	return values, errs
@@ -208,7 +209,7 @@ func (a *analysis) integrate() (values, errs []float64) {
 // endShifts returns how the indices move when laws reach past the runs, by as
 // much as the extremes of a uniform sample fall short of its ends.
 func (a *analysis) endShifts() [][]float64 {
-	shifts := qmc.Rows(make([]float64, replicates*2*len(a.laws)), 2*len(a.laws))
+	shifts := num.Rows(make([]float64, replicates*2*len(a.laws)), 2*len(a.laws))
 	if !slices.ContainsFunc(a.Inputs, func(in Input) bool { return in.Law.Slack > 2e-4*(in.High-in.Low) }) {
 		return shifts
 	}

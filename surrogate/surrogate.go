@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/kriging"
 )
 
@@ -71,7 +72,7 @@ func Fit(ctx context.Context, t Table, options kriging.Options) (*Model, error) 
 	free := !options.Plain && options.Ranges == nil && len(options.Kernels) != 1 && options.Estimator == kriging.Penalized
 	var ranges []kriging.Bounds
 	for k := range m.Inputs {
-		m.Inputs[k].survey(column(t.Points, k), free)
+		m.Inputs[k].survey(num.Column(t.Points, k), free)
 		if options.Ranges != nil {
 			ranges = append(ranges, slices.Repeat(options.Ranges[k:k+1], m.Inputs[k].width())...)
 		}
@@ -122,14 +123,6 @@ func (t *Table) check(options kriging.Options) error {
 		}
 	}
 	return nil
-}
-
-func column(points [][]float64, k int) []float64 {
-	values := make([]float64, len(points))
-	for i, point := range points {
-		values[i] = point[k]
-	}
-	return values
 }
 
 func dim(inputs []Input) (d int) {

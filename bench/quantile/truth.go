@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -26,7 +27,7 @@ func overSet(d, set int, value func(z []float64) float64) []float64 {
 		flat := make([]float64, (hi-lo)*d)
 		sequence.Fill(flat, lo)
 		special.NormalQuantiles(flat)
-		for j, z := range qmc.Rows(flat, d) {
+		for j, z := range num.Rows(flat, d) {
 			values[lo+j] = value(z)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/sonde/design"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/study"
 )
@@ -53,7 +54,7 @@ func (p *Problem) Assess(ctx context.Context, state *study.State, output int, be
 	if err != nil {
 		return r, err
 	}
-	if !finite(found[0].squares) {
+	if !num.Finite(found[0].squares) {
 		return r, ErrUndefined
 	}
 	t := p.tangent(d, found[0])
@@ -113,7 +114,7 @@ func (p *Problem) intervals(ctx context.Context, r *Result, d data, t *tangent, 
 	}
 	var known []int
 	for i, k := range t.basis {
-		if r.Confounded[k] = r.Confounded[k] || !finite(covariance.At(i, i)); !r.Confounded[k] {
+		if r.Confounded[k] = r.Confounded[k] || !num.Finite(covariance.At(i, i)); !r.Confounded[k] {
 			known = append(known, i)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/sonde/design"
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/space"
 	"example.com/sonde/study"
@@ -31,7 +32,7 @@ func (p *Problem) Criterion(ctx context.Context, state *study.State, output int)
 		return nil, false, nil
 	}
 	found, m, err := p.estimate(ctx, state, d, false)
-	if err != nil || !finite(found[0].squares) {
+	if err != nil || !num.Finite(found[0].squares) {
 		return nil, false, err
 	}
 	t := p.tangent(d, found[0])

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/study"
@@ -109,9 +110,9 @@ func (p *Problem) draw(sizes []float64, random *rand.Rand) []float64 {
 			size = -size
 		}
 		switch u := random.Float64(); {
-		case finite(high-low) && low > 0 && random.IntN(2) == 0:
+		case num.Finite(high-low) && low > 0 && random.IntN(2) == 0:
 			theta[k] = low * math.Pow(high/low, u)
-		case finite(high-low) && (size <= low || size >= high || random.IntN(2) == 0):
+		case num.Finite(high-low) && (size <= low || size >= high || random.IntN(2) == 0):
 			theta[k] = low + u*(high-low)
 		case size <= low:
 			theta[k] = low + math.Abs(size)

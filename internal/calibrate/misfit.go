@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 )
 
 // lackOfFit returns the chance of residuals with so strong a pattern if the
@@ -24,7 +24,7 @@ func (t *tangent) lackOfFit(points [][]float64) float64 {
 	least, tests, due := 1.0, 0.0, len(t.basis)+1
 	for count, next, last := 1, 0, false; !last; count++ {
 		for i, point := range points {
-			if squares := domain.SquaredDistance(point, points[next]); squares < gaps[i] {
+			if squares := num.SquaredDistance(point, points[next]); squares < gaps[i] {
 				groups[i], gaps[i] = count-1, squares
 			}
 		}

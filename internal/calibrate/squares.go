@@ -12,6 +12,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"example.com/sonde/internal/num"
 )
 
 // Problem is a formula with unknown parameters.
@@ -43,18 +45,16 @@ func (p *Problem) linearise(rows []float64, d data, theta []float64) (squares fl
 		row[size] = d.y[i] - p.Model(x, theta, row[:size])
 		squares += row[size] * row[size]
 		for k, slope := range row[:size] {
-			if !finite(slope) {
+			if !num.Finite(slope) {
 				row[k] = 0
 			}
 		}
 	}
-	if !finite(squares) {
+	if !num.Finite(squares) {
 		return math.Inf(1)
 	}
 	return squares
 }
-
-func finite(v float64) bool { return v-v == 0 }
 
 func general(rows, columns int) blas64.General {
 	return blas64.General{Rows: rows, Cols: columns, Stride: columns, Data: make([]float64, rows*columns)}
@@ -71,7 +71,7 @@ func (p *Problem) descend(ctx context.Context, d data, start []float64, iteratio
 	p.clamp(theta)
 	squares := p.linearise(current.Data, d, theta)
 	rounding, damping := 1e-30*floats.Dot(d.y, d.y), 1e-4
-	for ; iterations > 0 && squares > rounding && finite(squares) && ctx.Err() == nil; iterations-- {
+	for ; iterations > 0 && squares > rounding && num.Finite(squares) && ctx.Err() == nil; iterations-- {
 		lapack64.Geqrf(current, reflections, s.work, len(s.work))
 		for growth := 4.0; ; damping, growth = damping*growth, 2*growth {
 			if promised := s.step(next, theta, current, damping); !(promised > 1e-11*squares) {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/sonde/design"
+	"example.com/sonde/internal/num"
 )
 
 // negligible is the singular value, of slopes scaled to length 1, below which a direction changes nothing.
@@ -36,7 +37,7 @@ func (p *Problem) tangent(d data, s solution) *tangent {
 	)
 	for k := range size {
 		column := mat.Col(nil, k, rows)
-		if length := floats.Norm(column, 2); length > 1e-140 && finite(length) {
+		if length := floats.Norm(column, 2); length > 1e-140 && num.Finite(length) {
 			floats.Scale(1/length, column)
 			t.basis, columns, lengths = append(t.basis, k), append(columns, column), append(lengths, length)
 		} else {
@@ -98,7 +99,7 @@ func (p *Problem) model(t *tangent) design.Model {
 		all := make([]float64, len(t.theta))
 		value := p.Model(x, t.theta, all)
 		for i, k := range t.basis {
-			if gradient[i] = all[k]; !finite(value) || !finite(all[k]) {
+			if gradient[i] = all[k]; !num.Finite(value) || !num.Finite(all[k]) {
 				gradient[i] = 0
 			}
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/sonde/internal/campaign"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/runner"
 	"example.com/sonde/internal/simio"
 	"example.com/sonde/internal/studyfile"
@@ -77,7 +77,7 @@ func inputsJSON(file *studyfile.Study, values []float64) map[string]any {
 	for i, value := range values {
 		if input := file.Inputs[i]; input.Labels != nil {
 			inputs[input.Name] = input.Text(value)
-		} else if !math.IsNaN(value) && !math.IsInf(value, 0) {
+		} else if num.Finite(value) {
 			inputs[input.Name] = value
 		}
 	}

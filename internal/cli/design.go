@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/sonde/design"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/spell"
 	"example.com/sonde/internal/table"
 )
@@ -162,7 +162,7 @@ func (f *designFlags) find(cmd *cobra.Command, method designMethod, inputs *desi
 	}
 	for i, point := range made.rows {
 		made.rows[i] = inputs.expand(point)
-		if k := slices.IndexFunc(made.rows[i], func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); k >= 0 {
+		if k := slices.IndexFunc(made.rows[i], func(x float64) bool { return !num.Finite(x) }); k >= 0 {
 			return nil, fmt.Errorf("the input %s is %v at %v; keep such points out with --constraint", inputs.variables[k].Name, made.rows[i][k], point)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/kriging"
 	"example.com/sonde/surrogate"
@@ -50,7 +50,7 @@ func (p *pointReader) each(ctx context.Context, others table.Selection, use func
 	}
 	skipped := 0
 	err := p.reader.Each(ctx, selection, func(block *table.Block) error {
-		points, rows := qmc.Rows(make([]float64, block.Len()*len(p.inputs)), len(p.inputs)), make([]int, 0, block.Len())
+		points, rows := num.Rows(make([]float64, block.Len()*len(p.inputs)), len(p.inputs)), make([]int, 0, block.Len())
 		for row := range block.Len() {
 			complete, err := p.read(points[len(rows)], block, places, row)
 			if err != nil {

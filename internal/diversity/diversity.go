@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -60,7 +61,7 @@ func newSurvey(ctx context.Context, state *study.State, outputs []int) (s survey
 
 // predict returns the outputs that the models expect at each point.
 func (s survey) predict(points [][]float64) [][]float64 {
-	outputs := qmc.Rows(make([]float64, len(points)*len(s.axes)), len(s.axes))
+	outputs := num.Rows(make([]float64, len(points)*len(s.axes)), len(s.axes))
 	for k, a := range s.axes {
 		for i, mean := range a.model.Mean(points) {
 			outputs[i][k] = a.scaled(mean)

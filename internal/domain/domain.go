@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/space"
@@ -64,8 +65,8 @@ func (d *Domain) Sample(n int, random *rand.Rand) [][]float64 {
 	scores := make([]float64, n*d.space.Dim())
 	sobol.Fill(scores, 0)
 	special.NormalQuantiles(scores)
-	points := qmc.Rows(make([]float64, n*d.space.ModelDim()), d.space.ModelDim())
-	d.space.NormalToModel(points, qmc.Rows(scores, d.space.Dim()))
+	points := num.Rows(make([]float64, n*d.space.ModelDim()), d.space.ModelDim())
+	d.space.NormalToModel(points, num.Rows(scores, d.space.Dim()))
 	return points
 }
 
@@ -93,17 +94,9 @@ func (d *Domain) Candidates(n int, random *rand.Rand) [][]float64 {
 func Gap(point []float64, others [][]float64) float64 {
 	nearest := math.Inf(1)
 	for _, other := range others {
-		if squares := SquaredDistance(point, other); squares < nearest {
+		if squares := num.SquaredDistance(point, other); squares < nearest {
 			nearest = squares
 		}
 	}
 	return nearest
-}
-
-// SquaredDistance is the square of the Euclidean distance.
-func SquaredDistance(a, b []float64) (sum float64) {
-	for k, v := range b[:len(a)] {
-		sum += (a[k] - v) * (a[k] - v)
-	}
-	return sum
 }

@@ -9,6 +9,7 @@ import (
 
 	"example.com/sonde/design"
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/study"
 )
 
@@ -81,7 +82,7 @@ func without(points, taken [][]float64) [][]float64 {
 // it fall furthest short of the density of them all.
 func herd(points [][]float64) [][]float64 {
 	n, width := len(points), 0.05*float64(len(points[0]))
-	kernel := func(i, j int) float64 { return math.Exp(-domain.SquaredDistance(points[i], points[j]) / width) }
+	kernel := func(i, j int) float64 { return math.Exp(-num.SquaredDistance(points[i], points[j]) / width) }
 	wanted, placed, shortfall := make([]float64, n), make([]float64, n), make([]float64, n)
 	for i := range n {
 		for j := range n {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/kriging"
 	"example.com/sonde/study"
@@ -81,7 +82,7 @@ func localScales(model *kriging.Model, points [][]float64) []float64 {
 			floats.DivTo(point, points[j], units)
 			var sum, total float64
 			for i, run := range x {
-				near := 1 / (domain.SquaredDistance(point, run) + 1e-20)
+				near := 1 / (num.SquaredDistance(point, run) + 1e-20)
 				weight := near * near * near
 				sum, total = sum+weight*ratios[i], total+weight
 			}

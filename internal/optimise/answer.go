@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/sonde/internal/front"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/study"
 )
 
@@ -87,7 +87,7 @@ func (s *scene) observed(answer *study.Answer, original *study.State) error {
 // nearestMiss names the run that comes nearest to meeting the constraints, and those that it breaks.
 func (s *scene) nearestMiss() string {
 	terms := slices.Concat(s.Constraints, s.Walls)
-	excesses, totals := qmc.Zeros(len(s.runs), len(terms)), make([]float64, len(s.runs))
+	excesses, totals := num.Zeros(len(s.runs), len(terms)), make([]float64, len(s.runs))
 	for i := range terms {
 		largest := math.SmallestNonzeroFloat64
 		for j, run := range s.runs {

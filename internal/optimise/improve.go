@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/front"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/study"
 )
 
@@ -128,7 +128,7 @@ const fenceWidth = 3e-4
 
 func (c *improvement) Slope(point, gradient []float64) float64 {
 	m := len(c.terms)
-	table, meanSlopes, varianceSlopes := qmc.Zeros(4, m), make([][]float64, m), make([][]float64, m)
+	table, meanSlopes, varianceSlopes := num.Zeros(4, m), make([][]float64, m), make([][]float64, m)
 	mean, sd, byMean, bySD := table[0], table[1], table[2], table[3]
 	for i, e := range c.terms {
 		mean[i], sd[i], meanSlopes[i], varianceSlopes[i] = e.surrogate.PredictGradient(point)

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/kriging"
 	"example.com/sonde/study"
 )
@@ -121,7 +121,7 @@ func (l *lesson) Candidates() [][]float64 {
 	if err != nil {
 		return nil
 	}
-	f, by := w.forecast([][]float64{design}), qmc.Zeros(2, len(s.terms))
+	f, by := w.forecast([][]float64{design}), num.Zeros(2, len(s.terms))
 	w.of(f.mean[0], f.sd[0], by[0], by[1])
 	for i, e := range s.terms {
 		m := e.response.(*measured)

@@ -15,8 +15,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/front"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/problem"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/kriging"
 	"example.com/sonde/space"
@@ -182,7 +182,7 @@ type forecast struct{ mean, sd [][]float64 }
 
 func (s *scene) forecast(designs [][]float64) forecast {
 	n, m := len(designs), len(s.terms)
-	f := forecast{qmc.Zeros(n, m), qmc.Zeros(n, m)}
+	f := forecast{num.Zeros(n, m), num.Zeros(n, m)}
 	for i, e := range s.terms {
 		mean, sd := e.laws(designs)
 		for j := range designs {
@@ -249,7 +249,7 @@ func (s *scene) random(purpose string) *rand.Rand {
 
 // scatter returns n designs from all over the box. Some have inputs at their bounds, where optima often are.
 func (s *scene) scatter(n int, random *rand.Rand) [][]float64 {
-	designs := qmc.Zeros(n, len(s.low))
+	designs := num.Zeros(n, len(s.low))
 	for j, design := range designs {
 		copy(design, s.low)
 		beyond := 0.15 * float64(j%2)
@@ -263,7 +263,7 @@ func (s *scene) scatter(n int, random *rand.Rand) [][]float64 {
 
 // around returns n designs near the centres, at distances from a thousandth of the box to half of it.
 func (s *scene) around(centres [][]float64, n int, random *rand.Rand) [][]float64 {
-	designs := qmc.Zeros(n, len(s.low))
+	designs := num.Zeros(n, len(s.low))
 	for j, design := range designs {
 		copy(design, centres[j%len(centres)])
 		u := random.Float64()

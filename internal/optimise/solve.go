@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/boxopt"
-	"example.com/sonde/internal/qmc"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/study"
 )
 
@@ -67,7 +67,7 @@ func (s *scene) barriers() []wall {
 
 // placed returns copies of points with the design's chosen inputs.
 func (s *scene) placed(design []float64, points [][]float64) [][]float64 {
-	copies := qmc.Zeros(len(points), len(design))
+	copies := num.Zeros(len(points), len(design))
 	for j, point := range points {
 		copy(copies[j], point)
 	}

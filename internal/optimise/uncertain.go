@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/problem"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/tail"
 	"example.com/sonde/kriging"
 	"example.com/sonde/study"
@@ -35,7 +35,7 @@ func (s *scene) randomDim() (dim int) {
 
 func (s *scene) newSample(z [][]float64, weights []float64) sample {
 	inputs := s.state.Space.Inputs()
-	scores, noise := qmc.Zeros(len(z), len(inputs)), make([]float64, len(z))
+	scores, noise := num.Zeros(len(z), len(inputs)), make([]float64, len(z))
 	for j, draw := range z {
 		for i, input := range inputs {
 			if !input.Chosen {
@@ -46,7 +46,7 @@ func (s *scene) newSample(z [][]float64, weights []float64) sample {
 			noise[j] = draw[0]
 		}
 	}
-	points := qmc.Zeros(len(z), len(s.low))
+	points := num.Zeros(len(z), len(s.low))
 	s.state.Space.NormalToModel(points, scores)
 	return sample{points, noise, weights}
 }

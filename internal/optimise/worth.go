@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"example.com/sonde/internal/front"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/problem"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/special"
 )
 
@@ -147,7 +147,7 @@ func (s *scene) reference(points [][]float64) []float64 {
 // fairTrades returns the points of a front that give up at most twenty times what
 // they gain. The others would stretch it far for nothing.
 func fairTrades(points [][]float64, low, high []float64) []int {
-	tilted := qmc.Zeros(len(points), len(low))
+	tilted := num.Zeros(len(points), len(low))
 	for j, point := range points {
 		sum := 0.0
 		for i, v := range point {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 )
 
@@ -19,24 +20,10 @@ func checkDim(dim int) error {
 	return nil
 }
 
-// Rows cuts row-major values into points of dim coordinates, which share its memory.
-func Rows(values []float64, dim int) [][]float64 { return cut(values, len(values)/dim, dim) }
-
-// Zeros returns n rows of dim zeros, which lie side by side in memory. dim may be 0.
-func Zeros(n, dim int) [][]float64 { return cut(make([]float64, n*dim), n, dim) }
-
-func cut(values []float64, n, dim int) [][]float64 {
-	points := make([][]float64, n)
-	for i := range points {
-		points[i] = values[i*dim : (i+1)*dim : (i+1)*dim]
-	}
-	return points
-}
-
 // LatinHypercube returns n points, of which each of the n equal slices of each
 // axis holds one, at a random place strictly inside (0, 1).
 func LatinHypercube(n, dim int, random *rand.Rand) [][]float64 {
-	points := Rows(make([]float64, n*dim), dim)
+	points := num.Rows(make([]float64, n*dim), dim)
 	for k := range dim {
 		for i, slice := range random.Perm(n) {
 			points[i][k] = min((float64(slice)+rng.Open(random))/float64(n), 1-0x1p-53)

@@ -2,9 +2,10 @@ package simio
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"testing"
+
+	"example.com/sonde/internal/num"
 )
 
 // readReply returns the number that a finder takes from a text, or its error.
@@ -81,7 +82,7 @@ func FuzzProtocolFinders(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, protocol := range protocolCases {
 			value, err := (&Source{File: "out", Finder: protocol.finder}).Read(NewReply("out", []byte(text)))
-			if err == nil && (math.IsNaN(value) || math.IsInf(value, 0)) {
+			if err == nil && !num.Finite(value) {
 				t.Errorf("%T gives %v", protocol.finder, value)
 			}
 		}

@@ -2,13 +2,13 @@ package simio
 
 import (
 	"cmp"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/table"
 )
 
@@ -127,7 +127,7 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, finder := range finders {
 			source := Source{File: "out", Finder: finder, Reduce: Mean}
-			if value, err := source.Read(NewFolder(dir)); err == nil && (math.IsNaN(value) || math.IsInf(value, 0)) {
+			if value, err := source.Read(NewFolder(dir)); err == nil && !num.Finite(value) {
 				t.Errorf("%T gave %v", finder, value)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/formula"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/study"
 )
 
@@ -115,7 +116,7 @@ func readParameter(n node) (p goal.Parameter, err error) {
 		return p, n.errorf("its start of %v lies outside its bounds", *keys.Start)
 	case keys.Start != nil:
 		p.Start = *keys.Start
-	case finite(p.Max - p.Min):
+	case num.Finite(p.Max - p.Min):
 		p.Start = (p.Min + p.Max) / 2
 	}
 	return p, nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/spell"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/study"
@@ -196,7 +197,7 @@ func (c cells) readOutcome(row *Row) error {
 	}
 	for i, column := range c.outputs {
 		output := &c.study.Outputs[i]
-		if row.Outputs[i] = c.number(column); output.Source == nil || finite(row.Outputs[i]) {
+		if row.Outputs[i] = c.number(column); output.Source == nil || num.Finite(row.Outputs[i]) {
 			continue
 		}
 		switch word := strings.ToLower(c.text(column)); {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"example.com/sonde/examples"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/study"
 )
@@ -291,7 +292,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if point := s.Space.FromUnit(nil, make([]float64, s.Space.Dim())); slices.ContainsFunc(point, func(x float64) bool { return !finite(x) }) {
+		if point := s.Space.FromUnit(nil, make([]float64, s.Space.Dim())); !num.AllFinite(point) {
 			t.Errorf("the corner of the space is %v", point)
 		}
 	})
@@ -335,7 +336,7 @@ func FuzzRows(f *testing.F) {
 		defer reader.Close()
 		if rows, err := s.NewRows(reader, true); err == nil {
 			_ = rows.Each(t.Context(), func(row Row) error {
-				if row.Status == study.Done && !finite(row.Outputs[0]) {
+				if row.Status == study.Done && !num.Finite(row.Outputs[0]) {
 					t.Errorf("line %d is done with the outputs %v", row.Line, row.Outputs)
 				}
 				return nil

@@ -2,9 +2,9 @@ package studyfile
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simio"
 )
 
@@ -24,7 +24,7 @@ func (s *Study) Expand(point []float64) ([]float64, error) {
 			default:
 				values[i] = input.constant
 			}
-			if round := s.Inputs[i].rounding; round != nil && finite(values[i]) {
+			if round := s.Inputs[i].rounding; round != nil && num.Finite(values[i]) {
 				var err error
 				if values[i], err = round(values[i]); err != nil {
 					return nil, err
@@ -62,7 +62,7 @@ func (s *Study) Point(values []float64) []float64 {
 
 // Undefined returns why a run cannot be made with these inputs, or nil.
 func (s *Study) Undefined(values []float64) error {
-	if i := slices.IndexFunc(values, func(value float64) bool { return !finite(value) }); i >= 0 {
+	if i := slices.IndexFunc(values, func(value float64) bool { return !num.Finite(value) }); i >= 0 {
 		return fmt.Errorf("the formula of the input %s gives %v", s.Inputs[i].Name, values[i])
 	}
 	return nil
@@ -77,7 +77,7 @@ func (s *Study) Compute(inputs, outputs []float64) error {
 			continue
 		}
 		outputs[i] = output.formula.Eval(values)
-		if values[len(inputs)+i] = outputs[i]; !finite(outputs[i]) {
+		if values[len(inputs)+i] = outputs[i]; !num.Finite(outputs[i]) {
 			return fmt.Errorf("output %s: its formula gives %v", output.Name, outputs[i])
 		}
 	}
@@ -128,15 +128,13 @@ func Placeholders(inputs []float64, run int, seed uint64) []float64 {
 	return append(slices.Clip(inputs), float64(run), float64(seed), 0)
 }
 
-func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
-
 // Refresh brings up to date the constant and computed inputs of an earlier run,
 // but for those that its simulator was given. NaN marks one that it did not have.
 func (s *Study) Refresh(values []float64) {
 	for _, computed := range []bool{false, true} {
 		for i := range s.Inputs {
 			switch input := &s.Inputs[i]; {
-			case input.Axis >= 0 || computed != (input.formula != nil) || input.written && finite(values[i]):
+			case input.Axis >= 0 || computed != (input.formula != nil) || input.written && num.Finite(values[i]):
 			case computed:
 				values[i] = input.formula.Eval(values)
 			default:

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"example.com/sonde/internal/num"
 )
 
 // Writer writes CSV, a cell at a time. Flush reports the first error.
@@ -34,7 +36,7 @@ func (w *Writer) startCell() {
 func (w *Writer) Number(values ...float64) {
 	for _, x := range values {
 		w.startCell()
-		if !math.IsNaN(x) && !math.IsInf(x, 0) {
+		if num.Finite(x) {
 			w.row = AppendNumber(w.row, x)
 		}
 	}

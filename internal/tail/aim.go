@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/special"
 )
@@ -67,7 +68,7 @@ func (a Aim) Draw(n int, random *rand.Rand) (z [][]float64, weights []float64, e
 		flat := make([]float64, a.law[i].share*block*a.dim)
 		sequence.Fill(flat, 0)
 		special.NormalQuantiles(flat)
-		for _, point := range qmc.Rows(flat, a.dim) {
+		for _, point := range num.Rows(flat, a.dim) {
 			a.law[i].place(point)
 			z, weights = append(z, point), append(weights, 1/(float64(block)*a.law.ratio(point)))
 		}

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 )
 
 const (
@@ -67,8 +67,8 @@ func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value
 	// A piece is a power of two of points, so it lies within one block.
 	piece := min(block, 512)
 	parallel.Chunks(len(atoms), round/2, func(lo, hi int) {
-		z, x := make([]float64, piece*v.dim()), qmc.Zeros(piece, v.state.Space.ModelDim())
-		scores := qmc.Rows(z, v.dim())
+		z, x := make([]float64, piece*v.dim()), num.Zeros(piece, v.state.Space.ModelDim())
+		scores := num.Rows(z, v.dim())
 		for at := lo; at < hi && ctx.Err() == nil; at += piece {
 			s.draw(z, scores, x, at%round/piece, at/round, block/piece, func(j int, z []float64) {
 				atoms[at+j].weight = 1 / (float64(rounds*block) * s.law.ratio(z))

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/special"
@@ -82,12 +83,12 @@ func (v *view) grow(p *pool, stage mixture, random *rand.Rand) error {
 	}
 	old, added := len(p.z), stage.blocks()*p.block
 	p.law = append(p.law, stage...)
-	p.z, p.x = append(p.z, qmc.Zeros(added, v.dim())...), append(p.x, qmc.Zeros(added, v.state.Space.ModelDim())...)
+	p.z, p.x = append(p.z, num.Zeros(added, v.dim())...), append(p.x, num.Zeros(added, v.state.Space.ModelDim())...)
 	p.weight = append(p.weight, make([]float64, added)...)
 	parallel.Chunks(len(p.z), p.block, func(lo, hi int) {
 		if lo >= old {
 			scratch := make([]float64, p.block*v.dim())
-			s.draw(scratch, qmc.Rows(scratch, v.dim()), p.x[lo:hi], (lo-old)/p.block, 0, 1, func(j int, z []float64) {
+			s.draw(scratch, num.Rows(scratch, v.dim()), p.x[lo:hi], (lo-old)/p.block, 0, 1, func(j int, z []float64) {
 				copy(p.z[lo+j], z)
 				p.weight[lo+j] = 1 / (float64(p.block) * p.law.ratio(z))
 			})

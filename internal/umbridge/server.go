@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/sonde/internal/num"
 )
 
 // Model is a function from one vector to another.
@@ -140,7 +141,7 @@ func (m Model) evaluate(ctx context.Context, text json.RawMessage) (any, *Error)
 		return nil, &Error{http.StatusInternalServerError, "InvalidOutput", "the model did not answer in time"}
 	case err != nil:
 		return nil, invalid(http.StatusBadRequest, "%v", err)
-	case slices.ContainsFunc(output, func(y float64) bool { return math.IsNaN(y) || math.IsInf(y, 0) }):
+	case !num.AllFinite(output):
 		return nil, &Error{http.StatusInternalServerError, "InvalidOutput", "the model has no finite value there"}
 	}
 	return map[string][][]float64{"output": {output}}, nil

@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/conditional"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
-	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/risk"
 )
@@ -41,7 +41,7 @@ func ScaleFree(runs int) conditional.Options {
 // Draw returns the runs of one repetition.
 func Draw(dim, runs, repetition int) (x [][]float64, y []float64) {
 	random := rng.New(uint64(dim), "recursion", repetition)
-	x, y = qmc.Rows(make([]float64, dim*runs), dim), make([]float64, runs)
+	x, y = num.Rows(make([]float64, dim*runs), dim), make([]float64, runs)
 	for i, point := range x {
 		for j := range point {
 			point[j] = 2*random.Float64() - 1
