@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"testing"
 
@@ -16,7 +17,7 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refused": refused},
 	})
 }
 
@@ -31,5 +32,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// refused PATTERN PROGRAM ARGS... requires exit code 2 and a short message that matches, within
+// 2 GB of address space and 2 s of processor time, which unlike the clock does not depend on the load.
+func refused(ts *testscript.TestScript, _ bool, args []string) {
+	capped := `[ "$(uname)" != Linux ] || ulimit -v 2097152; ulimit -t 2; exec "$@"`
+	exits(ts, false, append([]string{"2", "sh", "-c", capped, "sh"}, args[1:]...))
+	if message := ts.ReadFile("stderr"); len(message) > 500 || !regexp.MustCompile(args[0]).MatchString(message) {
+		ts.Fatalf("want a short message that matches %q", args[0])
 	}
 }
