@@ -43,7 +43,7 @@ func newAxis(input Input, at int) (axis, error) {
 	if end := law.Quantile(0); !a.openBelow {
 		a.low = end
 	}
-	if end := law.UpperQuantile(0); end-last <= (last-median)/4 {
+	if end := law.UpperQuantile(0); end-last <= (last-median)/4 || input.Chosen && num.Finite(end) {
 		a.high = end
 	}
 	switch {

@@ -121,6 +121,9 @@ func (s *Study) readInput(n node, input *Input) (dist.Law, error) {
 func checkLawlessKeys(n node) error {
 	names, _ := n.names()
 	known := []string{"law", "min", "max", "type", "value", "values", "formula"}
+	if _, word := n.child("scale").value.(string); word {
+		known = append(known, "scale")
+	}
 	strays := slices.DeleteFunc(names, func(name string) bool { return slices.Contains(known, name) })
 	parameters := []string{"mean", "sd", "mode", "shape", "scale", "location", "weights"}
 	for _, name := range strays {

@@ -76,7 +76,7 @@ func (s *Study) readLaw(n node, input *Input) (dist.Law, error) {
 	}
 	input.Definition = canonical(entry)
 
-	if common.Type == "integer" && name.value == "uniform" {
+	if uniform, ok := keys.(*uniformKeys); ok && uniform.Scale != "log" && common.Type == "integer" {
 		return dist.Integers(common.Min, common.Max)
 	}
 	law, err := keys.law(common.Min, common.Max)
@@ -92,9 +92,16 @@ func (s *Study) readLaw(n node, input *Input) (dist.Law, error) {
 	return law, err
 }
 
-type uniformKeys struct{}
+type uniformKeys struct {
+	Scale string `key:"scale" oneof:"linear log" doc:"log gives each decade from min to max the same share of the runs"`
+}
 
-func (*uniformKeys) law(low, high float64) (dist.Law, error) { return dist.Uniform(low, high) }
+func (k *uniformKeys) law(low, high float64) (dist.Law, error) {
+	if k.Scale == "log" {
+		return dist.LogUniform(low, high)
+	}
+	return dist.Uniform(low, high)
+}
 
 type logUniformKeys struct{}
 
