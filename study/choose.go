@@ -29,6 +29,14 @@ type Screener interface {
 	Screen(points [][]float64) []float64
 }
 
+// Smooth is a Criterion with a gradient, which the search follows.
+type Smooth interface {
+	// Bounds is the box of model coordinates that the ascent keeps to.
+	Bounds() (low, high []float64)
+	// Slope returns the score at a point, and writes its gradient.
+	Slope(point, gradient []float64) float64
+}
+
 // Plan tells Choose how a goal picks its runs.
 type Plan struct {
 	// Spread stretches space-filling runs into the tails of unbounded inputs. It defaults to 1.

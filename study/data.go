@@ -57,6 +57,12 @@ func (s *State) data(output int) (d data) {
 	return d
 }
 
+// Finished returns the model coordinates of the runs that are done, and one of their outputs.
+func (s *State) Finished(output int) (x [][]float64, y []float64) {
+	d := s.data(output)
+	return d.x, d.y
+}
+
 // thinned keeps at most size of the first n runs, evenly.
 func (d data) thinned(n, size int) (kept data) {
 	size = min(size, n)

@@ -12,9 +12,9 @@ import (
 
 // Describe says in a sentence what kind of model this is, for an Answer's notes.
 func (s *Surrogate) Describe(output string) string {
-	if pole, warped := s.Warp.Pole(); warped && s.Warp.side > 0 {
+	if pole := s.Warp.edge - s.Warp.side*s.Warp.gap; s.Warp.side > 0 {
 		output = fmt.Sprintf("log(%s %+.4g)", output, -pole)
-	} else if warped {
+	} else if s.Warp.side < 0 {
 		output = fmt.Sprintf("-log(%.4g - %s)", pole, output)
 	}
 	parts := ""

@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"math"
+	"slices"
 
 	"example.com/sonde/internal/special"
 	"example.com/sonde/kriging"
@@ -59,4 +60,22 @@ func (f *Failures) penalties(points [][]float64) []float64 {
 		penalties[i] = 4*math.Log(max(1-chance, 1e-12)) - 100*max(chance-0.35, 0)
 	}
 	return penalties
+}
+
+// slope returns the penalty at a point, and adds its finite differences to gradient.
+func (f *Failures) slope(point, gradient []float64) float64 {
+	if f == nil {
+		return 0
+	}
+	const step = 1e-6
+	points := [][]float64{point}
+	for k := range point {
+		points = append(points, slices.Clone(point))
+		points[k+1][k] += step
+	}
+	penalties := f.penalties(points)
+	for k := range gradient {
+		gradient[k] += (penalties[k+1] - penalties[0]) / step
+	}
+	return penalties[0]
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/kriging"
 )
@@ -188,4 +190,23 @@ func (f fitter) bestWarp(d data, old form, side float64) form {
 		}
 	}
 	return best
+}
+
+// AlikeRanges is a kriging.Options.RangePrior under which the inputs' ranges are
+// alike. With few runs for each input, the likelihood alone takes some inputs for
+// idle, and a search then never moves them. Its tails are Student's, so the runs can overrule it.
+func AlikeRanges(logRanges, gradient []float64) (value float64) {
+	const width, freedom, commonWidth = 0.3, 3, 1.5
+	d := float64(len(logRanges))
+	common, pull := floats.Sum(logRanges)/d, 0.0
+	for k, r := range logRanges {
+		z := (r - common) / width
+		slope := (freedom + 1) * z / (freedom + z*z) / width
+		value += (freedom + 1) * math.Log1p(z*z/freedom) / 2
+		gradient[k] += slope
+		pull += slope
+	}
+	z := (common - math.Log(0.3*math.Sqrt(d))) / commonWidth
+	floats.AddConst((z/commonWidth-pull)/d, gradient)
+	return value + z*z/2
 }

@@ -2,11 +2,6 @@ package study
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
-
-	"example.com/sonde/risk"
 )
 
 // Goal is the question that a study answers. Its methods are functions of the
@@ -91,43 +86,19 @@ func Memo[T any](state *State, key any) *T {
 	return kept
 }
 
-// Output returns the position of the named output. An empty name stands for the only output.
-func (c Config) Output(name string) (int, error) {
-	if name == "" && len(c.Outputs) == 1 {
-		return 0, nil
+// NextID is the ID that the next run gets.
+func (s *State) NextID() int {
+	if len(s.Runs) == 0 {
+		return 1
 	}
-	if i := slices.Index(c.Outputs, name); i >= 0 {
-		return i, nil
-	}
-	return 0, fmt.Errorf("the goal's output %q is not one of %s", name, strings.Join(c.Outputs, ", "))
+	return s.Runs[len(s.Runs)-1].ID + 1
 }
 
-// Answer is what a study has found so far.
-type Answer struct {
-	Goal    string          `json:"goal"`
-	Runs    Counts          `json:"runs"`
-	Results []risk.Estimate `json:"results"`
-	// Best holds the optimum or the Pareto set.
-	Best []Best `json:"best,omitempty"`
-	// Calibration goes with results that are the parameters of a formula.
-	Calibration *Calibration `json:"calibration,omitempty"`
-	// Failing is the probability of the region where the simulator fails.
-	Failing float64 `json:"failing_probability,omitempty"`
-	// Outside is the share of a tail that lies beyond the runs' range in some input.
-	Outside float64 `json:"tail_outside_runs,omitempty"`
-	// MoreRuns estimates what the width wanted would take beyond a spent budget.
-	MoreRuns int `json:"more_runs,omitempty"`
-	// Notes say how the answer was reached; Warnings say why it may be wrong.
-	Notes    []string `json:"notes,omitempty"`
-	Warnings []string `json:"warnings"`
-}
-
-// Best is an input that a goal recommends. An input's value is a number or a label.
-type Best struct {
-	// Run is 0 for inputs that were never run.
-	Run int `json:"run,omitempty"`
-	// Predicted says that the outputs are the model's.
-	Predicted bool               `json:"predicted,omitempty"`
-	Inputs    map[string]any     `json:"inputs"`
-	Outputs   map[string]float64 `json:"outputs"`
+// ForOptima returns the state with surrogates that suit a search for optima,
+// whose runs are few for their inputs and crowd around the best outputs.
+func (s *State) ForOptima() *State {
+	type key struct{}
+	suited := s.variant(key{})
+	suited.optima = true
+	return suited
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
@@ -33,6 +35,17 @@ type Config struct {
 	// Round, if set, moves a point in place to the values that the simulator will
 	// read, as where its files hold few digits. Choose then repeats none of those.
 	Round func(x []float64)
+}
+
+// Output returns the position of the named output. An empty name stands for the only output.
+func (c Config) Output(name string) (int, error) {
+	if name == "" && len(c.Outputs) == 1 {
+		return 0, nil
+	}
+	if i := slices.Index(c.Outputs, name); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("the goal's output %q is not one of %s", name, strings.Join(c.Outputs, ", "))
 }
 
 // DefaultInitial is the number of space-filling runs for a budget.
@@ -103,14 +116,6 @@ func checkValues(values []float64, want int) error {
 		}
 	}
 	return nil
-}
-
-// NextID is the ID that the next run gets.
-func (s *State) NextID() int {
-	if len(s.Runs) == 0 {
-		return 1
-	}
-	return s.Runs[len(s.Runs)-1].ID + 1
 }
 
 // Ask chooses up to n new runs, allowing for those still pending. When it
@@ -192,6 +197,11 @@ func assess(ctx context.Context, state State, rough bool) (Answer, error) {
 	answer.Runs = state.Counts
 	// JSON shows these as empty lists, not as null.
 	answer.Results = append([]risk.Estimate{}, answer.Results...)
+	for i, e := range answer.Results {
+		if e.Confidence == 0 && e.Low == 0 && e.High == 0 {
+			answer.Results[i].Low, answer.Results[i].High = math.Inf(-1), math.Inf(1)
+		}
+	}
 	answer.Warnings = append([]string{}, answer.Warnings...)
 	return answer, err
 }

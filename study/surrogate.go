@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
-	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/sonde/kriging"
 )
@@ -27,20 +23,6 @@ type Rival struct {
 	Model *kriging.Model
 	// Weight is its share of belief.
 	Weight float64
-}
-
-// DrawScale draws the ratio of the true errors to those that the rivals expect.
-// It is uncertain, as their variances are estimates. It grows with the share of
-// the runs spent on parameters, and as belief gathers on one rival: that one is
-// not the truth either, and no disagreement is left to show it.
-func (s *Surrogate) DrawScale(random *rand.Rand) float64 {
-	agreement := 0.0
-	for _, rival := range s.Rivals {
-		agreement += rival.Weight * rival.Weight
-	}
-	spent := min(0.5, float64(s.Dim()+len(s.Bends())+1)/float64(s.Len()))
-	freedom := min(8, max(3, float64(s.Len()-s.Dim()-1)))
-	return (0.7 + agreement) * math.Sqrt(freedom/distuv.ChiSquared{K: freedom, Src: random}.Rand()/(1-spent))
 }
 
 // Nugget is the variance that a new run has beyond the response's own.
@@ -152,14 +134,8 @@ func weigh(forms []form, n int) *Surrogate {
 	return s
 }
 
-// Extent returns the smallest box of model coordinates that holds the runs.
-func (s *Surrogate) Extent() (low, high []float64) {
-	x, _ := s.Runs()
-	low, high = slices.Clone(x[0]), slices.Clone(x[0])
-	for _, point := range x {
-		for k, m := range point {
-			low[k], high[k] = min(low[k], m), max(high[k], m)
-		}
-	}
-	return low, high
+// Believe returns the model with a run under way at x. It takes the model's own
+// mean for the output, which leaves every mean as it is and lowers the variances as the run will.
+func Believe(model *kriging.Model, x []float64) (*kriging.Model, error) {
+	return model.Condition([][]float64{x}, model.Mean([][]float64{x}), nil)
 }

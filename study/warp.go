@@ -43,9 +43,6 @@ func (w Warp) Inverse(v float64) float64 {
 	return w.edge + w.side*w.gap*r
 }
 
-// Pole returns the value from which the logarithm is taken, and false for the identity.
-func (w Warp) Pole() (float64, bool) { return w.edge - w.side*w.gap, w.side != 0 }
-
 // apply returns the warped outputs and the logarithm of the Jacobian.
 func (w Warp) apply(y []float64) (warped []float64, logJacobian float64) {
 	warped = make([]float64, len(y))
@@ -73,4 +70,17 @@ func warpRange(y []float64, side float64) (edge, narrowest, widest float64, ok b
 	edge = sorted[0]
 	narrowest, widest = math.Abs(sorted[2]-edge)/20, 5*math.Abs(sorted[len(sorted)-1]-edge)
 	return edge, narrowest, widest, math.Abs(sorted[1]-edge) > 1e-14*widest
+}
+
+// crowdedGap is the least gap of a warp when outputs crowd at their edge: a fifth
+// of the median distance of those that are not on it. A nearer pole would
+// flatten all the others, and still be the likeliest.
+func crowdedGap(y []float64, edge float64) float64 {
+	var distances []float64
+	for _, value := range y {
+		distances = append(distances, math.Abs(value-edge))
+	}
+	slices.Sort(distances)
+	onEdge, _ := slices.BinarySearch(distances, 1e-9*distances[len(y)-1])
+	return distances[(onEdge+len(y))/2] / 5
 }

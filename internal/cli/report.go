@@ -96,9 +96,9 @@ func reportPage(cmd *cobra.Command, snapshot *campaign.Snapshot) (page report.Pa
 
 // sentences words an answer.
 func sentences(answer study.Answer, units map[string]string) (all []string) {
-	if answer.Goal == "pareto" && len(answer.Best) > 0 {
+	if answer.Goal == "pareto" && len(answer.Best) > 0 || len(answer.Best) > 1 {
 		all = append(all, fmt.Sprintf("The Pareto set has %d members.", len(answer.Best)))
-	} else if len(answer.Best) > 0 && (answer.Goal == "minimize" || answer.Goal == "maximize") {
+	} else if len(answer.Best) > 0 {
 		best, values := answer.Best[0], [2][]string{}
 		for _, name := range numbered(best.Inputs) {
 			values[0] = append(values[0], strings.TrimSpace(name+" = "+valueText(best.Inputs[name], 5)+" "+units[name]))

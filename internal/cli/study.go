@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -90,10 +91,10 @@ func countsText(c study.Counts) string {
 	return fmt.Sprintf("Runs: %d done, %d failed, %d pending", c.Done, c.Failed, c.Pending)
 }
 
-// measureTitles name the measures that have no level.
+// measureTitles name the measures that have no level, where their own names will not do.
 var measureTitles = map[string]string{
-	"mean": "Mean", "q2": "Leave-one-out Q2", "rmse": "Leave-one-out RMSE",
-	"fill_distance": "Fill distance", "smallest": "Smallest value", "largest": "Largest value",
+	"q2": "Leave-one-out Q2", "rmse": "Leave-one-out RMSE",
+	"smallest": "Smallest value", "largest": "Largest value",
 }
 
 func estimateName(e risk.Estimate) string {
@@ -108,6 +109,10 @@ func estimateName(e risk.Estimate) string {
 		return fmt.Sprintf("Probability of %s < %v", e.Output, *e.Below)
 	}
 	measure := e.Measure
+	if e.Level == 0 {
+		words := strings.ReplaceAll(cmp.Or(measure, "estimate"), "_", " ")
+		return strings.TrimSuffix(strings.ToUpper(words[:1])+words[1:]+" of "+e.Output, " of ")
+	}
 	if _, err := risk.ParseGenerator(measure); err == nil && measure != risk.Classical.Name {
 		measure += " superquantile"
 	}

@@ -14,7 +14,7 @@ import (
 
 // writeBest writes an optimum as a list, and a Pareto set as a table.
 func writeBest(b *strings.Builder, answer study.Answer) {
-	if len(answer.Best) == 0 || !slices.Contains([]string{"minimize", "maximize", "pareto"}, answer.Goal) {
+	if len(answer.Best) == 0 {
 		return
 	}
 	first := answer.Best[0]
@@ -23,7 +23,7 @@ func writeBest(b *strings.Builder, answer study.Answer) {
 	outputs = slices.DeleteFunc(outputs, func(name string) bool { return first.Inputs[name] != nil })
 	w := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
 	defer w.Flush()
-	if answer.Goal == "pareto" {
+	if answer.Goal == "pareto" || len(answer.Best) > 1 {
 		predicted := map[bool]string{true: ", with predicted outputs"}[first.Predicted]
 		fmt.Fprintf(b, "Pareto set of %d%s:\n", len(answer.Best), predicted)
 		fmt.Fprintf(w, "  run\t%s\n", strings.Join(slices.Concat(inputs, outputs), "\t"))

@@ -11,6 +11,8 @@ import (
 	"example.com/sonde/study"
 )
 
+func init() { addGoal("calibrate", calibrateKeys{}) }
+
 type calibrateKeys struct {
 	Output     outputName `key:"output" doc:"the output, which a study with only one does not need"`
 	Model      string     `key:"model,required" doc:"the output's formula in the inputs and the parameters, such as \"a * exp(-k * t)\""`

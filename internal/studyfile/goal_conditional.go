@@ -7,6 +7,8 @@ import (
 	"example.com/sonde/study"
 )
 
+func init() { addGoal("conditional", conditionalKeys{}) }
+
 type conditionalKeys struct {
 	Output  outputName `key:"output" doc:"the output, which a study with only one does not need"`
 	Level   levels     `key:"level,required" doc:"the probability of the quantile, such as 0.95, or a list"`

@@ -7,6 +7,8 @@ import (
 	"example.com/sonde/study"
 )
 
+func init() { addGoal("diversity", diversityKeys{}) }
+
 type diversityKeys struct {
 	Outputs outputNames `key:"outputs" doc:"the outputs that should differ from run to run, all unless set"`
 	Output  outputNames `key:"output" doc:"the same as outputs"`

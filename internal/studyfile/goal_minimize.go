@@ -8,6 +8,11 @@ import (
 	"example.com/sonde/study"
 )
 
+func init() {
+	addGoal("minimize", minimizeKeys{})
+	addGoal("maximize", minimizeKeys{maximize: true})
+}
+
 type minimizeKeys struct {
 	Output string `key:"output" doc:"the output, a formula, or a measure such as superquantile(cost, 0.95); a study with only one output does not need it"`
 	constraintKeys

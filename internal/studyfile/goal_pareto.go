@@ -5,6 +5,8 @@ import (
 	"example.com/sonde/study"
 )
 
+func init() { addGoal("pareto", tradeOffKeys{}) }
+
 type tradeOffKeys struct {
 	Minimize  []string  `key:"minimize" doc:"the outputs, formulas or measures of which less is better"`
 	Maximize  []string  `key:"maximize" doc:"those of which more is better"`

@@ -6,6 +6,12 @@ import (
 	"example.com/sonde/study"
 )
 
+func init() {
+	addGoal("quantile", quantileKeys{})
+	addGoal("superquantile", superquantileKeys{})
+	addGoal("probability", probabilityKeys{})
+}
+
 // tailKeys are those of every goal that asks about the tail of an expensive simulator.
 type tailKeys struct {
 	Output    outputName     `key:"output" doc:"the output, which a study with only one does not need"`

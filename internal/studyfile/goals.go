@@ -1,6 +1,11 @@
 package studyfile
 
 import (
+	"math"
+	"strconv"
+	"strings"
+
+	"example.com/sonde/goal"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
@@ -10,22 +15,24 @@ type goalKeys interface {
 	goal(s *Study, n node) (study.Goal, error)
 }
 
-// goals gives each goal's keys with their defaults.
-func goals() map[string]goalKeys {
-	return map[string]goalKeys{
-		// One line a goal.
-		"minimize":      &minimizeKeys{},
-		"maximize":      &minimizeKeys{maximize: true},
-		"pareto":        &tradeOffKeys{},
-		"explore":       &exploreKeys{},
-		"diversity":     &diversityKeys{},
-		"calibrate":     &calibrateKeys{},
-		"sample":        &sampleKeys{},
-		"conditional":   &conditionalKeys{},
-		"quantile":      &quantileKeys{},
-		"superquantile": &superquantileKeys{},
-		"probability":   &probabilityKeys{},
+// goals makes each goal's keys, with their defaults. A goal's own file adds it, with addGoal.
+var goals = map[string]func() goalKeys{}
+
+// addGoal makes a goal known to the reader and the schema, under its type's name in a study file.
+func addGoal[K any, P interface {
+	*K
+	goalKeys
+}](name string, defaults K) {
+	goals[name] = func() goalKeys { return P(new(defaults)) }
+}
+
+// allGoalKeys returns fresh keys for every goal.
+func allGoalKeys() map[string]goalKeys {
+	all := map[string]goalKeys{}
+	for name, fresh := range goals {
+		all[name] = fresh()
 	}
+	return all
 }
 
 type commonGoalKeys struct {
@@ -36,7 +43,7 @@ func (s *Study) readGoal(n node) error {
 	if _, err := n.names(); err != nil {
 		return err
 	}
-	keys, err := pick(n.child("type"), goals())
+	keys, err := pick(n.child("type"), allGoalKeys())
 	if err != nil {
 		return err
 	}
@@ -93,4 +100,56 @@ func (l *levels) decode(n node) error {
 type intervalKeys struct {
 	Confidence probability `key:"confidence" doc:"the confidence of the interval, 0.95 unless set"`
 	Sided      risk.Sided  `key:"sided" oneof:"both upper lower" doc:"which bounds the interval has"`
+}
+
+// outputNames is a key that names one of the study's outputs, or a list of them.
+type outputNames []string
+
+func (o *outputNames) decode(n node) error {
+	for _, item := range n.items() {
+		name, err := item.word(n.doc.outputs)
+		if err != nil {
+			return err
+		}
+		*o = append(*o, name)
+	}
+	if len(*o) == 0 {
+		return n.errorf("it names no output")
+	}
+	return nil
+}
+
+// generators is a key that names one Bregman generator or a list of them.
+type generators []risk.Generator
+
+func (g *generators) decode(n node) error {
+	for _, item := range n.items() {
+		name, err := item.word(nil)
+		if err != nil {
+			return err
+		}
+		generator, err := risk.ParseGenerator(name)
+		if err != nil {
+			return n.blame(err)
+		}
+		*g = append(*g, generator)
+	}
+	return nil
+}
+
+// width is a key that holds the width of an interval: a number, or a percentage of the estimate.
+type width goal.Width
+
+func (w *width) decode(n node) error {
+	text, _ := n.value.(string)
+	if percent, ok := strings.CutSuffix(text, "%"); ok {
+		number, _ := strconv.ParseFloat(strings.TrimSpace(percent), 64)
+		w.Relative = number / 100
+	} else {
+		w.Absolute, _ = n.number()
+	}
+	if size := w.Absolute + w.Relative; !(size > 0) || math.IsInf(size, 0) {
+		return n.wrongType(`a number above 0 or a percentage such as "2%"`)
+	}
+	return nil
 }

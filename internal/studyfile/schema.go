@@ -28,7 +28,7 @@ func Schema() map[string]any {
 		"simulator":   tableSchema(simulatorKeys{}),
 		"slurm":       tableSchema(slurmKeys{}),
 		"outputs":     entriesOf(tableSchema(outputKeys{}, unitKeys{})),
-		"goal":        anyOf(kindSchemas("type", "", commonGoalKeys{}, goals())...),
+		"goal":        anyOf(kindSchemas("type", "", commonGoalKeys{}, allGoalKeys())...),
 	} {
 		maps.Copy(property(schema, key), part)
 	}

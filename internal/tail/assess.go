@@ -51,7 +51,7 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	errs := v.modelErrors(p, g, size, paths, random)
 	bias := v.centre(errs)
 	for i, e := range errs {
-		errs[i] = bias + v.surrogate.DrawScale(random)*(e-bias)
+		errs[i] = bias + v.drawScale(random)*(e-bias)
 	}
 	slices.Sort(errs)
 	scatter := (errs[len(errs)*5/6] - errs[len(errs)/6]) / 2
@@ -178,7 +178,7 @@ func (v *view) tailIndex(p *pool, g gain) float64 {
 }
 
 func (v *view) outside(p *pool) (share float64) {
-	low, high := v.surrogate.Extent()
+	low, high := v.extent()
 	for j, weight := range p.tailWeights(0) {
 		for k, m := range p.x[j] {
 			if m < low[k] || m > high[k] {
@@ -188,4 +188,16 @@ func (v *view) outside(p *pool) (share float64) {
 		}
 	}
 	return min(share, 1)
+}
+
+// extent returns the smallest box of model coordinates that holds the runs.
+func (v *view) extent() (low, high []float64) {
+	x, _ := v.surrogate.Runs()
+	low, high = slices.Clone(x[0]), slices.Clone(x[0])
+	for _, point := range x {
+		for k, m := range point {
+			low[k], high[k] = min(low[k], m), max(high[k], m)
+		}
+	}
+	return low, high
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
@@ -110,4 +111,18 @@ func (v *view) drift(b band, o opinion, g gain) float64 {
 		}
 	}
 	return v.measure(atoms, b.mass, g)
+}
+
+// drawScale draws the ratio of the true errors to those that the rivals expect.
+// It is uncertain, as their variances are estimates. It grows with the share of
+// the runs spent on parameters, and as belief gathers on one rival: that one is
+// not the truth either, and no disagreement is left to show it.
+func (v *view) drawScale(random *rand.Rand) float64 {
+	s, agreement := v.surrogate, 0.0
+	for _, rival := range s.Rivals {
+		agreement += rival.Weight * rival.Weight
+	}
+	spent := min(0.5, float64(s.Dim()+len(s.Bends())+1)/float64(s.Len()))
+	freedom := min(8, max(3, float64(s.Len()-s.Dim()-1)))
+	return (0.7 + agreement) * math.Sqrt(freedom/distuv.ChiSquared{K: freedom, Src: random}.Rand()/(1-spent))
 }
