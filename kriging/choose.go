@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/sonde/internal/parallel"
 )
@@ -185,7 +186,7 @@ func (c *contest) tryKernels(kernels []Kernel) {
 	best := c.ranked[0]
 	for _, kernel := range kernels {
 		j := job{form: best.form, start: slices.Clone(best.theta)}
-		if j.kernel = kernel; c.tried(j.form) || c.varying() == 1 && kernel > Gaussian && len(c.Kernels) == 0 {
+		if j.kernel = kernel; c.tried(j.form) || c.varying() == 1 && strings.HasSuffix(string(kernel), "-product") && len(c.Kernels) == 0 {
 			continue
 		}
 		if kernel == Gaussian {

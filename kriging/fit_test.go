@@ -217,7 +217,7 @@ func TestFitRefuses(t *testing.T) {
 		"1 ranges for 2":    {Ranges: []Bounds{{}}},
 		"in order":          {Variance: Bounds{2, 1}},
 		"noise variance -1": {NoiseVariances: []float64{0, -1, 0}},
-		"unknown kernel":    {Kernels: []Kernel{0}},
+		"unknown kernel":    {Kernels: []Kernel{"none"}},
 		"more than 3":       {Trends: []Trend{Linear}},
 		"exact limit":       {ExactLimit: 3},
 	} {

@@ -1,71 +1,75 @@
 package kriging
 
 import (
-	"fmt"
+	"maps"
 	"math"
-	"strings"
+	"slices"
 
 	"example.com/sonde/internal/simd"
 )
 
 // A Kernel says how the correlation of two outputs falls with the distance
 // between their inputs, each counted in its own range.
-type Kernel int
+type Kernel string
 
 // The kernels, from the roughest response to the smoothest. A radial kernel is
 // a function of one distance over all inputs. A product kernel multiplies one
 // such function for each input. The Gaussian kernel, exp(−h²/2), is both.
 const (
-	Matern12 Kernel = iota + 1
-	Matern32
-	Matern52
-	Gaussian
-	Matern12Product
-	Matern32Product
-	Matern52Product
+	Matern12        Kernel = "matern12"
+	Matern32        Kernel = "matern32"
+	Matern52        Kernel = "matern52"
+	Gaussian        Kernel = "gaussian"
+	Matern12Product Kernel = "matern12-product"
+	Matern32Product Kernel = "matern32-product"
+	Matern52Product Kernel = "matern52-product"
 )
 
-var kernelNames = []string{"", "matern12", "matern32", "matern52", "gaussian", "matern12-product", "matern32-product", "matern52-product"}
+// A definition is a kernel's correlation function, and what that expects a distance of one range to measure.
+type definition struct {
+	shape *simd.Shape
+	unit  float64
+}
 
-func (k Kernel) String() string { return name(kernelNames, int(k)) }
+var definitions = map[Kernel]definition{
+	Matern12:        {simd.Matern(0, 0, false), 1},
+	Matern32:        {simd.Matern(1, 0, false), math.Sqrt(3)},
+	Matern52:        {simd.Matern(1, 1.0/3, false), math.Sqrt(5)},
+	Gaussian:        {simd.Gaussian(), math.Sqrt(0.5)},
+	Matern12Product: {simd.Matern(0, 0, true), 1},
+	Matern32Product: {simd.Matern(1, 0, true), math.Sqrt(3)},
+	Matern52Product: {simd.Matern(1, 1.0/3, true), math.Sqrt(5)},
+}
 
-// MarshalText returns the kernel's name.
-func (k Kernel) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+// NewKernel adds a radial kernel, and its product form under the name with
+// "-product". profile gives the correlation at a distance of h ≥ 0 ranges, and its
+// derivative in h. It must be 1 at 0, and positive definite in any dimension.
+//
+// Call it only to initialise a package's variable. Saved models hold the name,
+// so the program that loads them must add the same kernel. It panics if the name is taken.
+func NewKernel(name Kernel, profile func(h float64) (correlation, derivative float64)) Kernel {
+	for kernel, asProduct := range map[Kernel]bool{name: false, name + "-product": true} {
+		if kernel.defined() {
+			panic("kriging: there is already a kernel named " + kernel)
+		}
+		definitions[kernel] = definition{simd.Of(profile, asProduct), 1}
+	}
+	return name
+}
+
+// Kernels lists every kernel, in the order of their names.
+func Kernels() []Kernel { return slices.Sorted(maps.Keys(definitions)) }
+
+func (k Kernel) defined() bool { return definitions[k].shape != nil }
+
+func (k Kernel) String() string { return string(k) }
 
 // UnmarshalText reads a kernel's name.
-func (k *Kernel) UnmarshalText(text []byte) error { return parse(k, "kernel", kernelNames, text) }
-
-// shape returns the correlation function, and what it expects a distance of one range to measure.
-func (k Kernel) shape() (shape *simd.Shape, unit float64) {
-	switch k {
-	case Matern12, Matern12Product:
-		return simd.Matern(0, 0, k == Matern12Product), 1
-	case Matern32, Matern32Product:
-		return simd.Matern(1, 0, k == Matern32Product), math.Sqrt(3)
-	case Matern52, Matern52Product:
-		return simd.Matern(1, 1.0/3, k == Matern52Product), math.Sqrt(5)
-	default:
-		return simd.Gaussian(), math.Sqrt(0.5)
+func (k *Kernel) UnmarshalText(text []byte) error {
+	all, at := Kernels(), 0
+	err := parse(&at, "kernel", all, text)
+	if err == nil {
+		*k = all[at]
 	}
-}
-
-func named(names []string, value int) bool {
-	return value >= 0 && value < len(names) && names[value] != ""
-}
-
-func name(names []string, value int) string {
-	if !named(names, value) {
-		return fmt.Sprint(value)
-	}
-	return names[value]
-}
-
-func parse[T ~int](dst *T, what string, names []string, text []byte) error {
-	for value, name := range names {
-		if name != "" && strings.EqualFold(name, string(text)) {
-			*dst = T(value)
-			return nil
-		}
-	}
-	return fmt.Errorf("unknown %s %q: use one of %s", what, text, strings.TrimPrefix(strings.Join(names, ", "), ", "))
+	return err
 }

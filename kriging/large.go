@@ -139,8 +139,10 @@ func (f *fitter) chooseLocal(guide *Model) *candidate {
 	try(Matern52, first.noisy, first.theta, 1)
 	try(Gaussian, first.noisy, slices.Concat(start[:d], first.theta[d:]), 1.02)
 	// A rougher kernel is worth trying only while roughness pays.
-	for kernel := Matern32; kernel >= Matern12 && best != nil && best.kernel == kernel+1; kernel-- {
-		try(kernel, first.noisy, best.theta, 1)
+	for _, pair := range [][2]Kernel{{Matern52, Matern32}, {Matern32, Matern12}} {
+		if best != nil && best.kernel == pair[0] {
+			try(pair[1], first.noisy, best.theta, 1)
+		}
 	}
 	if best != nil && len(f.noises) > 1 {
 		try(best.kernel, false, best.theta, 0.9)

@@ -30,27 +30,9 @@ func fixedOptions(kernel Kernel, trend Trend, noise []float64) Options {
 	}
 }
 
-// textbook is the covariance that fixedOptions describes.
-func textbook(kernel Kernel, a, b []float64) float64 {
-	one := func(h float64) float64 {
-		switch kernel {
-		case Matern12, Matern12Product:
-			return math.Exp(-h)
-		case Matern32, Matern32Product:
-			return (1 + math.Sqrt(3)*h) * math.Exp(-math.Sqrt(3)*h)
-		case Matern52, Matern52Product:
-			return (1 + math.Sqrt(5)*h + 5*h*h/3) * math.Exp(-math.Sqrt(5)*h)
-		}
-		return math.Exp(-h * h / 2)
-	}
-	product, distance := 1.0, 0.0
-	for k, r := range testRanges {
-		product, distance = product*one(math.Abs(a[k]-b[k])/r), math.Hypot(distance, (a[k]-b[k])/r)
-	}
-	if kernel >= Matern12Product {
-		return 1.7 * product
-	}
-	return 1.7 * one(distance)
+// covarianceOf is the one that fixedOptions describes.
+func covarianceOf(kernel Kernel, a, b []float64) float64 {
+	return 1.7 * correlation(newMetric(kernel, testRanges, nil), a, b)
 }
 
 // direct solves the bordered kriging equations as they are written.
@@ -58,7 +40,7 @@ func direct(t *testing.T, kernel Kernel, trend Trend, x [][]float64, y, noise []
 	n, size := len(x), len(x)+trend.size(3)
 	column := func(p []float64) (c []float64) {
 		for _, run := range x {
-			c = append(c, textbook(kernel, run, p))
+			c = append(c, covarianceOf(kernel, run, p))
 		}
 		return append(c, 1, p[0], p[1], p[2], p[0]*p[0], p[0]*p[1], p[0]*p[2], p[1]*p[1], p[1]*p[2], p[2]*p[2])[:size]
 	}
@@ -83,7 +65,7 @@ func direct(t *testing.T, kernel Kernel, trend Trend, x [][]float64, y, noise []
 			mean[j] += weights.At(i, j) * (y[i] - 2)
 		}
 		for i, q := range points {
-			covariance[i][j] = textbook(kernel, p, q) - explained.At(i, j)
+			covariance[i][j] = covarianceOf(kernel, p, q) - explained.At(i, j)
 		}
 	}
 	return mean, covariance
@@ -91,9 +73,9 @@ func direct(t *testing.T, kernel Kernel, trend Trend, x [][]float64, y, noise []
 
 // eachForm runs a check on every kernel and trend, with runs of which some are noisy.
 func eachForm(t *testing.T, check func(t *testing.T, kernel Kernel, trend Trend, x [][]float64, y, noise []float64)) {
-	for _, kernel := range allKernels {
+	for i, kernel := range Kernels() {
 		for trend := Known; trend <= Quadratic; trend++ {
-			x := cube(uint64(kernel), 22+9*int(trend), 3)
+			x := cube(uint64(i+1), 22+9*int(trend), 3)
 			noise := make([]float64, len(x))
 			noise[3], noise[11] = 0.2, 0.01
 			t.Run(kernel.String()+"/"+trend.String(), func(t *testing.T) { check(t, kernel, trend, x, wave(x), noise) })
@@ -119,6 +101,7 @@ func TestPosteriorMatchesDirectSolution(t *testing.T) {
 				t.Errorf("variance %g", variance[i])
 			}
 		}
+		near(t, "reloaded", reloaded(t, m).Mean(points), mean, 0)
 		near(t, "subset", p.Covariance(p.Subset([]int{26}))[0], want[26], 1e-9)
 	})
 }

@@ -9,8 +9,6 @@ import (
 	"example.com/sonde/internal/rng"
 )
 
-var allKernels = []Kernel{Matern12, Matern32, Matern52, Gaussian, Matern12Product, Matern32Product, Matern52Product}
-
 func cube(seed uint64, n, d int) [][]float64 {
 	random, points := rng.New(seed, "test", 0), num.Zeros(n, d)
 	for _, point := range points {
@@ -59,7 +57,7 @@ func TestObjectiveGradient(t *testing.T) {
 	f := newFrame(x, y, &Options{})
 	s := newSites(&f, x, y, num.Filled(len(y), 0.01))
 	theta := []float64{-1, -0.5, -0.8, -2, 0.3, 0.4, 0.3, -0.6, 0}
-	for i, kernel := range allKernels {
+	for i, kernel := range Kernels() {
 		for estimator := Likelihood; estimator <= LeaveOneOut; estimator++ {
 			for _, c := range []struct{ noisy, profiled bool }{{true, true}, {true, false}, {false, false}} {
 				trend := Known + Trend(i%4)

@@ -152,7 +152,7 @@ type Options struct {
 
 func (o *Options) check(n, d int) error {
 	switch {
-	case slices.ContainsFunc(o.Kernels, func(k Kernel) bool { return !named(kernelNames, int(k)) }),
+	case slices.ContainsFunc(o.Kernels, func(k Kernel) bool { return !k.defined() }),
 		slices.ContainsFunc(o.Trends, func(t Trend) bool { return !named(trendNames, int(t)) }),
 		!named(noiseNames, int(o.Noise)), !named(estimatorNames, int(o.Estimator)):
 		return errors.New("unknown kernel, trend, noise or estimator")

@@ -119,7 +119,7 @@ func (r runs) check(d int) error {
 func (p *parameters) check(d int) error {
 	outside := func(t term) bool { return min(t[0], t[1]) < -1 || max(t[0], t[1]) >= d }
 	switch {
-	case p.Kernel == 0 || p.Trend == 0 || len(p.Terms) > MaxTerms || slices.ContainsFunc(p.Terms, outside):
+	case !p.Kernel.defined() || p.Trend == 0 || len(p.Terms) > MaxTerms || slices.ContainsFunc(p.Terms, outside):
 		return errors.New("the model's kernel or trend is not valid")
 	case len(p.Ranges) != d || slices.ContainsFunc(p.Ranges, func(r float64) bool { return !(r > 1e-60) }),
 		p.Bends != nil && len(p.Bends) != d || slices.ContainsFunc(p.Bends, func(b float64) bool { return math.Abs(b) >= 1 }):

@@ -29,12 +29,11 @@ func bow(u float64) float64 { return math.Sqrt(u*u + 0.25) }
 const mostBend = 0.95
 
 func newMetric(kernel Kernel, ranges, bends []float64) metric {
-	shape, unit := kernel.shape()
-	rates := make([]float64, len(ranges))
+	defined, rates := definitions[kernel], make([]float64, len(ranges))
 	for k, r := range ranges {
-		rates[k] = unit / r
+		rates[k] = defined.unit / r
 	}
-	return metric{shape, rates, bends}
+	return metric{defined.shape, rates, bends}
 }
 
 // place writes a point's coordinates to a column of a panel.

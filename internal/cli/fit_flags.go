@@ -23,7 +23,7 @@ type krigingFlags struct {
 
 func (f *krigingFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.kernels, "kernel", nil, "matern12, matern32, matern52, gaussian, or a Matérn with -product; several to choose from (default: chosen)")
+	flags.StringSliceVar(&f.kernels, "kernel", nil, fmt.Sprintf("one of %v, or several to choose from (default: chosen)", kriging.Kernels()))
 	flags.StringSliceVar(&f.trends, "trend", nil, "known, constant, linear or quadratic; several to choose from (default: chosen)")
 	flags.Float64Var(&f.Mean, "mean", 0, "the value of the known trend, which it implies")
 	flags.TextVar(&f.Noise, "noise", f.Noise, "auto, none or estimate")

@@ -18,6 +18,8 @@ type Shape struct {
 	// gain is the factor of h in Pull.
 	gain            float64
 	form, slopeForm form
+	// profile, if set, takes the place of the coefficients, and has no assembly.
+	profile Profile
 }
 
 // Matern returns (1 + linear·r + square·r²)·exp(−r), of the distance or as a product over the axes.
@@ -40,6 +42,9 @@ func Gaussian() *Shape { return &Shape{gain: 2, form: gaussian, slopeForm: gauss
 func (s *Shape) Pull(h float64) float64 {
 	if s.form != product {
 		return s.gain * h
+	}
+	if s.profile != nil {
+		return s.profile.pull(h)
 	}
 	return math.Copysign(s.fall(math.Abs(h))/s.rise(math.Abs(h)), h)
 }

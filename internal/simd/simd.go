@@ -107,26 +107,27 @@ func Factor(u []Row) bool {
 
 // Correlate sets dst[i][j] to the correlation of point i of a with point j of b.
 // A point is a column, and has at least one coordinate.
-func Correlate(dst, a, b []Row, shape *Shape) {
-	if len(dst) > 0 {
-		_, _ = a[0][len(dst)-1], b[len(a)-1]
-		correlate(dst, a, b, shape, shape.form)
-	}
-}
+func Correlate(dst, a, b []Row, shape *Shape) { shape.fill(dst, a, b, shape.form) }
 
 // Slope is like Correlate, but gives the factor that the correlation's derivatives
 // along all axes share. Shape.Pull gives the other factor.
-func Slope(dst, a, b []Row, shape *Shape) {
-	if len(dst) > 0 {
+func Slope(dst, a, b []Row, shape *Shape) { shape.fill(dst, a, b, shape.slopeForm) }
+
+func (s *Shape) fill(dst, a, b []Row, f form) {
+	if s.profile != nil {
+		s.profile.correlate(dst, a, b, f)
+	} else if len(dst) > 0 {
 		_, _ = a[0][len(dst)-1], b[len(a)-1]
-		correlate(dst, a, b, shape, shape.slopeForm)
+		correlate(dst, a, b, s, f)
 	}
 }
 
 // Stretches adds Σᵢ weights[i][j]·slopes[i][j]·shape.Pull(a[k][i]−b[k][j])·(leverA[k][i]−leverB[k][j])
 // to sums[k][j]. That is how fast a weighted sum of correlations falls as the points move by their levers.
 func Stretches(sums, weights, slopes, a, b, leverA, leverB []Row, shape *Shape) {
-	if len(weights) > 0 {
+	if shape.profile != nil && shape.form == product {
+		shape.profile.stretches(sums, weights, slopes, a, b, leverA, leverB)
+	} else if len(weights) > 0 {
 		_, _ = a[0][len(weights)-1], b[len(a)-1]
 		stretches(sums[:len(a)], weights, slopes[:len(weights)], a, b, leverA[:len(a)], leverB[:len(a)], shape)
 	}
