@@ -186,7 +186,7 @@ func (c *chooser) firstDesign(ctx context.Context, plan Plan) ([][]float64, erro
 		if plan.Centre && size > 1 {
 			centre = append(centre, slices.Repeat([]float64{0.5}, c.Space.Dim()))
 		}
-		unit, err := design.MaximinLHS(ctx, design.Request{N: size - len(centre), Dim: c.Space.Dim(), Seed: c.Seed, Effort: 0.02})
+		unit, err := design.MaximinLHS(ctx, design.Request{N: size - len(centre), Dim: c.Space.Dim(), Seed: c.Seed, Effort: 0.02, Aperiodic: true})
 		if err != nil {
 			return nil, err
 		}
