@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/sonde/conditional"
-	"example.com/sonde/internal/campaign"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/risk"
 )
@@ -53,11 +52,14 @@ summary is the result.`,
 		if err != nil {
 			return badInput(err)
 		}
-		reader, err := r.open(cmd)
+		reader, file, err := openRuns(cmd, r.path, r.dir, r.table)
 		if err != nil {
 			return err
 		}
 		defer reader.Close()
+		if file != nil {
+			r.followGoal(cmd, file.Goal)
+		}
 		answer, err := r.answer(cmd, reader)
 		if err != nil {
 			return badInput(err)
@@ -123,28 +125,17 @@ func conditionalFlags(cmd *cobra.Command) func(path string) (*conditionalRequest
 	}
 }
 
-// open returns the table of the runs. A study's goal settles what the flags leave open.
-func (r *conditionalRequest) open(cmd *cobra.Command) (*table.Reader, error) {
-	if !campaign.IsStudy(r.path) {
-		return openTableOrStudy(cmd, r.path, r.dir, r.table)
-	}
-	snapshot, err := openStudy(cmd, r.path, r.dir)
-	if err != nil {
-		return nil, err
-	}
-	r.followGoal(cmd, snapshot.File.Goal)
-	return studyTable(cmd, snapshot)
-}
-
 func (r *conditionalRequest) answer(cmd *cobra.Command, reader *table.Reader) (*conditionalAnswer, error) {
 	runs, err := newRunSource(reader, r)
 	if err != nil {
 		return nil, err
 	}
-	a := &conditionalAnswer{Output: reader.Names[runs.output], Inputs: runs.names, labels: runs.labels, Warnings: []string{}}
-	r.options.Unordered = runs.unordered()
+	a := &conditionalAnswer{Output: reader.Names[runs.columns.Outputs[0]], Inputs: runs.names, labels: runs.columns.Labels, Warnings: []string{}}
+	for _, labels := range a.labels {
+		r.options.Unordered = append(r.options.Unordered, labels != nil)
+	}
 	if r.at != "" {
-		if a.points, a.Warnings, err = runs.readPoints(cmd.Context(), r.at, r.table); err != nil {
+		if a.points, a.Warnings, err = runs.readPoints(cmd, r); err != nil {
 			return nil, err
 		}
 	}
@@ -156,13 +147,13 @@ func (r *conditionalRequest) answer(cmd *cobra.Command, reader *table.Reader) (*
 	if err != nil {
 		return nil, err
 	}
-	a.Warnings = append(append(a.Warnings, runs.warnings()...), a.result.Warnings...)
+	a.Warnings = append(append(a.Warnings, leftOut(reader, false)...), a.result.Warnings...)
 	for _, c := range a.Calibration {
 		if warning := c.Warning(); warning != "" {
 			a.Warnings = append(a.Warnings, warning)
 		}
 	}
-	a.Failed = runs.failed
+	a.Failed = runs.Failed
 	return a, nil
 }
 
@@ -173,9 +164,6 @@ func (r *conditionalRequest) fit(cmd *cobra.Command, runs *runSource, a *conditi
 	if err := r.options.Recursion.Check(r.options.Method); err != nil {
 		return err
 	}
-	if err := conditional.CheckSize(len(a.points), r.question); err != nil {
-		return fmt.Errorf("%s: %w", r.at, err)
-	}
 	var x [][]float64
 	var y []float64
 	err := runs.each(cmd, func(points [][]float64, outputs []float64) error {
@@ -185,9 +173,6 @@ func (r *conditionalRequest) fit(cmd *cobra.Command, runs *runSource, a *conditi
 		return nil
 	})
 	if err != nil {
-		return err
-	}
-	if err := runs.checkChoices(); err != nil {
 		return err
 	}
 	ctx, fitting := cmd.Context(), newProgress(cmd, "fitting")
@@ -227,15 +212,12 @@ func (r *conditionalRequest) follow(cmd *cobra.Command, runs *runSource, a *cond
 	if err != nil {
 		return err
 	}
-	if err := runs.checkChoices(); err != nil {
-		return err
-	}
 	if a.result, err = stream.Result(cmd.Context()); errors.Is(err, conditional.ErrOrder) {
 		return fmt.Errorf("%s: %w; without --stream they are shuffled", runs.Name, err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", runs.Name, err)
 	}
-	if runs.failed > 0 {
+	if runs.Failed > 0 {
 		a.Warnings = append(a.Warnings, "a stream's intervals do not allow for failed runs")
 	}
 	a.N, a.Method, a.description, a.Calibration = stream.Len(), stream.Method(), stream.Method().Describe(), a.result.Calibration

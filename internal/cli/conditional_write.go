@@ -29,7 +29,7 @@ type conditionalAnswer struct {
 	Warnings    []string                  `json:"warnings"`
 
 	description string
-	labels      []*choices
+	labels      []*table.Labels
 	points      [][]float64
 	result      *conditional.Result
 }
@@ -116,7 +116,7 @@ func (a *conditionalAnswer) texts(input int) []string {
 	if a.labels[input] == nil {
 		return nil
 	}
-	return a.labels[input].texts
+	return a.labels[input].Texts
 }
 
 // printJSON writes the summary with a list of points, one a line, without holding their text.
@@ -148,7 +148,7 @@ func (a *conditionalAnswer) point(i int) conditionalPoint {
 	p := conditionalPoint{map[string]any{}, a.result.Far[i], a.result.Estimates(i, a.Output)}
 	for j, value := range a.points[i] {
 		if p.Inputs[a.Inputs[j]] = value; a.labels[j] != nil {
-			p.Inputs[a.Inputs[j]] = a.labels[j].texts[int(value)]
+			p.Inputs[a.Inputs[j]] = a.labels[j].Texts[int(value)]
 		}
 	}
 	return p

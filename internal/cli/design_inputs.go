@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/sonde/design"
-	"example.com/sonde/internal/campaign"
 	"example.com/sonde/internal/formula"
 	"example.com/sonde/internal/studyfile"
 	"example.com/sonde/internal/table"
@@ -63,11 +62,12 @@ func (f *regionFlags) load(cmd *cobra.Command, path string, limit int) (*designI
 	var reader *table.Reader
 	if path != "" {
 		var err error
-		if reader, err = openTableOrStudy(cmd, path, *f.dir, *f.table); err != nil {
+		var file *studyfile.Study
+		if reader, file, err = openRuns(cmd, path, *f.dir, *f.table); err != nil {
 			return nil, err
 		}
 		defer reader.Close()
-		if campaign.IsStudy(path) && len(f.columns) == 0 {
+		if file != nil && len(f.columns) == 0 {
 			f.study = cmp.Or(f.study, path)
 		}
 	}
@@ -90,7 +90,7 @@ func (f *regionFlags) load(cmd *cobra.Command, path string, limit int) (*designI
 		return nil, badInput(err)
 	}
 	if reader != nil {
-		in.warnings = append(in.warnings, leftOut(reader)...)
+		in.warnings = append(in.warnings, leftOut(reader, false)...)
 	}
 	return in, badInput(in.constrain(f.constraints))
 }

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -62,51 +60,26 @@ func (t designTable) inputColumns() ([]int, error) {
 
 // read returns the rows of some columns. Texts become labels, in their order of appearance.
 func (t designTable) read(columns []int) (rows [][]float64, variables []formula.Variable, err error) {
-	var selection table.Selection
-	variables = formula.Variables(t.NamesOf(columns)...)
-	indices := make([]map[string]int, len(columns))
-	for k, column := range columns {
-		if t.IsText(column) && t.flags.dim == 0 {
-			selection.Texts, indices[k] = append(selection.Texts, column), map[string]int{}
-		} else {
-			selection.Numbers = append(selection.Numbers, column)
-		}
+	var labels []*table.Labels
+	if t.flags.dim == 0 {
+		labels = t.TextLabels(columns, maxTableLabels)
 	}
-	err = t.Each(t.cmd.Context(), selection, func(block *table.Block) error {
-		for i := range block.Len() {
-			row, numbers, texts := make([]float64, len(columns)), block.Numbers, block.Texts
-			for k, index := range indices {
-				if index == nil {
-					if row[k], numbers = numbers[0][i], numbers[1:]; t.flags.dim > 0 && (row[k] < 0 || row[k] > 1) {
-						return t.ErrorAt(block.Line(i), columns[k], "it is outside the unit cube; leave out -d, or give the ranges with --study")
-					}
-					continue
-				}
-				if row[k], err = labelIndex(&variables[k], index, texts[0][i]); err != nil {
-					return t.ErrorAt(block.Line(i), columns[k], err.Error()+"; --inputs chooses the columns")
-				}
-				texts = texts[1:]
+	err = t.Runs(t.cmd.Context(), table.RunColumns{Inputs: columns, Labels: labels}, func(points [][]float64, block *table.Block) error {
+		for i := 0; t.flags.dim > 0 && i < len(points); i++ {
+			if k := slices.IndexFunc(points[i], func(value float64) bool { return value < 0 || value > 1 }); k >= 0 {
+				return t.ErrorAt(block.Line(i), columns[k], "it is outside the unit cube; leave out -d, or give the ranges with --study")
 			}
-			rows = append(rows, row)
 		}
+		rows = append(rows, points...)
 		return t.checkSize(len(rows), len(columns))
 	})
-	return rows, variables, err
-}
-
-// labelIndex returns the index of a text among a variable's labels, whatever its letter case, and adds it if it is new.
-func labelIndex(variable *formula.Variable, index map[string]int, text string) (float64, error) {
-	key := strings.ToLower(text)
-	switch _, known := index[key]; {
-	case text == "":
-		return 0, errors.New("the cell is empty")
-	case known:
-	case len(index) == maxTableLabels:
-		return 0, fmt.Errorf("the column has more than the limit of %d different texts", maxTableLabels)
-	default:
-		index[key], variable.Labels = len(index), append(variable.Labels, text)
+	variables = formula.Variables(t.NamesOf(columns)...)
+	for k, texts := range labels {
+		if texts != nil {
+			variables[k].Labels = texts.Texts
+		}
 	}
-	return float64(index[key]), nil
+	return rows, variables, err
 }
 
 func (in *designInputs) fromTable(t designTable) error {

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +35,9 @@ func newExport() *cobra.Command {
 		if *attempts {
 			return writeAttempts(cmd.OutOrStdout(), snapshot)
 		}
-		return writeExport(cmd.Context(), cmd.OutOrStdout(), snapshot)
+		bar := newProgress(cmd, "writing")
+		defer bar.Clear()
+		return exportOf(snapshot).Write(cmd.Context(), cmd.OutOrStdout(), bar.Show)
 	}
 	return cmd
 }
@@ -62,39 +61,42 @@ func writeValue(w *table.Writer, labels []string, value float64) {
 	}
 }
 
-func writeExport(ctx context.Context, out io.Writer, snapshot *campaign.Snapshot) error {
-	header := table.Export{Others: []string{"seed", "attempts", "reason"}}
-	var varying, derived []int
+func exportOf(snapshot *campaign.Snapshot) table.Export {
+	runs := snapshot.Records
+	e := table.Export{
+		Rows:   len(runs),
+		Run:    func(row int) float64 { return float64(runs[row].ID) },
+		Status: func(row int) string { return string(runs[row].Status) },
+		Origin: func(row int) string { return string(runs[row].Origin) },
+		Others: []table.Column{
+			{Name: "seed", Number: func(row int) float64 { return float64(runs[row].Seed) }},
+			{Name: "attempts", Number: func(row int) float64 { return float64(runs[row].Attempt) }},
+			{Name: "reason", Text: func(row int) string { return runs[row].Reason }},
+		},
+	}
 	for i, input := range snapshot.Inputs {
-		if input.Role == campaign.Varying {
-			header.Inputs, varying = append(header.Inputs, input.Name), append(varying, i)
-		} else {
-			header.Derived, derived = append(header.Derived, input.Name), append(derived, i)
-		}
-	}
-	for _, output := range snapshot.Outputs {
-		header.Outputs = append(header.Outputs, output.Name)
-	}
-	w := table.NewExportWriter(out, header)
-	order := slices.Concat(varying, derived)
-	for _, run := range snapshot.Records {
-		w.Number(float64(run.ID))
-		w.Text(string(run.Status), string(run.Origin))
-		for _, i := range order {
-			writeValue(w, snapshot.Inputs[i].Labels, run.Inputs[i])
-		}
-		for i := range snapshot.Outputs {
-			if run.Status == study.Done {
-				w.Number(run.Outputs[i])
-			} else {
-				w.Text("")
+		column := table.Column{Name: input.Name, Number: func(row int) float64 { return runs[row].Inputs[i] }}
+		if input.Labels != nil {
+			column.Number, column.Text = nil, func(row int) string {
+				if value := runs[row].Inputs[i]; !math.IsNaN(value) {
+					return input.Labels[int(value)]
+				}
+				return ""
 			}
 		}
-		w.Number(float64(run.Seed), float64(run.Attempt))
-		w.Text(run.Reason)
-		if err := cmp.Or(w.EndRow(), ctx.Err()); err != nil {
-			return err
+		if input.Role == campaign.Varying {
+			e.Inputs = append(e.Inputs, column)
+		} else {
+			e.Derived = append(e.Derived, column)
 		}
 	}
-	return w.Flush()
+	for i, output := range snapshot.Outputs {
+		e.Outputs = append(e.Outputs, table.Column{Name: output.Name, Number: func(row int) float64 {
+			if runs[row].Status != study.Done {
+				return math.NaN()
+			}
+			return runs[row].Outputs[i]
+		}})
+	}
+	return e
 }

@@ -3,14 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"example.com/sonde/internal/campaign"
-	"example.com/sonde/internal/studyfile"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/kriging"
 	"example.com/sonde/space"
@@ -47,19 +44,15 @@ type tableRuns struct {
 // read reads a table or a study. The error has its exit code.
 func (c *fitColumns) read(cmd *cobra.Command, path, dir string, format table.Options) (*tableRuns, error) {
 	runs := &tableRuns{name: path}
-	reader, err := openTableOrStudy(cmd, path, dir, format)
+	reader, file, err := openRuns(cmd, path, dir, format)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	if campaign.IsStudy(path) {
-		file, err := studyfile.Load(path)
-		if err != nil {
-			return nil, badInput(err)
-		}
+	if file != nil {
 		runs.space, runs.stochastic = file.Space, file.Stochastic
 	}
-	return runs, userError(cmd, c.fill(cmd, runs, reader, format.SkipMissing))
+	return runs, userError(cmd, c.fill(cmd, runs, reader))
 }
 
 // A noiseSource is a column, or a value if that is −1.
@@ -101,7 +94,7 @@ func (c *fitColumns) roles(reader *table.Reader, others []int) (inputs, outputs 
 	return slices.DeleteFunc(inputs, func(column int) bool { return slices.Contains(others, column) }), outputs, err
 }
 
-func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Reader, skipMissing bool) error {
+func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Reader) error {
 	sources, noiseColumns, err := c.noiseSources(reader)
 	if err != nil {
 		return err
@@ -124,15 +117,14 @@ func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Rea
 	if err != nil {
 		return err
 	}
-	for _, column := range inputs {
-		input := surrogate.Input{Name: reader.Names[column]}
-		if law, _ := studyInput(runs.space, input.Name); reader.IsText(column) || slices.Contains(listed, column) || law.Labels != nil {
-			input.Labels = []string{}
+	labels := reader.TextLabels(inputs, kriging.MaxInputs)
+	for k, column := range inputs {
+		if slices.Contains(listed, column) {
+			labels[k] = &table.Labels{Most: kriging.MaxInputs}
 		}
-		runs.Inputs = append(runs.Inputs, input)
+		runs.Inputs = append(runs.Inputs, surrogate.Input{Name: reader.Names[column]})
 	}
-	points := &pointReader{reader: reader, inputs: runs.Inputs, columns: inputs, learn: true, skipMissing: skipMissing}
-	values, err := runs.collect(cmd, points, slices.Concat(outputs, noiseColumns))
+	values, err := runs.collect(cmd, reader, table.RunColumns{Inputs: inputs, Labels: labels, Outputs: slices.Concat(outputs, noiseColumns)})
 	if err != nil {
 		return err
 	}
@@ -153,30 +145,28 @@ func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Rea
 		}
 		runs.Outputs[j].NoiseVariances = noise
 	}
-	return runs.settleInputs()
+	return runs.settleInputs(labels)
 }
 
-// collect reads all the points, and returns the values of other columns.
-func (runs *tableRuns) collect(cmd *cobra.Command, points *pointReader, others []int) ([][]float64, error) {
-	reader, count := points.reader, len(others)
+// collect reads all the points, and returns the values of the outputs.
+func (runs *tableRuns) collect(cmd *cobra.Command, reader *table.Reader, columns table.RunColumns) ([][]float64, error) {
+	values := make([][]float64, len(columns.Outputs))
 	if runs.name = reader.Name; runs.space != nil {
-		others = append(others, table.RunColumn)
+		columns.Outputs = append(columns.Outputs, table.RunColumn)
 	}
-	values := make([][]float64, len(others))
-	err := points.each(cmd.Context(), table.Selection{Numbers: others}, func(block *table.Block, rows []int, x [][]float64) error {
-		if runs.Points = append(runs.Points, x...); len(runs.Points) > kriging.MaxRuns {
+	err := reader.Runs(cmd.Context(), columns, func(points [][]float64, block *table.Block) error {
+		if runs.Points = append(runs.Points, points...); len(runs.Points) > kriging.MaxRuns {
 			return fmt.Errorf("%s has more than the limit of %d runs", reader.Name, kriging.MaxRuns)
 		}
-		if len(runs.Points)*(len(points.columns)+count) > 2*surrogate.MaxCells {
+		if len(runs.Points)*(len(columns.Inputs)+len(values)) > 2*surrogate.MaxCells {
 			return fmt.Errorf("%s: runs × inputs × outputs are more than the limit of %d", reader.Name, surrogate.MaxCells)
 		}
-		for _, row := range rows {
-			runs.lines = append(runs.lines, block.Line(row))
-			for j, column := range others {
-				if math.Abs(block.Numbers[j][row]) > 1e150 {
-					return reader.ErrorAt(block.Line(row), column, "the value is not between -1e150 and 1e150")
-				}
-				values[j] = append(values[j], block.Numbers[j][row])
+		for j := range values {
+			values[j] = append(values[j], block.Numbers[j]...)
+		}
+		for row := range points {
+			if runs.lines = append(runs.lines, block.Line(row)); runs.space != nil {
+				runs.ids = append(runs.ids, int(block.Numbers[len(values)][row]))
 			}
 		}
 		return nil
@@ -187,17 +177,28 @@ func (runs *tableRuns) collect(cmd *cobra.Command, points *pointReader, others [
 	if len(runs.Points) == 0 {
 		return nil, fmt.Errorf("%s has no finished runs", reader.Name)
 	}
-	for i := 0; runs.space != nil && i < len(runs.Points); i++ {
-		runs.ids = append(runs.ids, int(values[count][i]))
-	}
-	runs.warnings = leftOut(reader)
+	runs.warnings = leftOut(reader, true)
 	return values, nil
 }
 
+// fittedLabels returns the labels that the inputs of a model can take.
+func fittedLabels(inputs []surrogate.Input) []*table.Labels {
+	labels := make([]*table.Labels, len(inputs))
+	for k, input := range inputs {
+		if input.Labels != nil {
+			labels[k] = &table.Labels{Texts: input.Labels}
+		}
+	}
+	return labels
+}
+
 // settleInputs sorts labels, so that the order of the rows does not matter, and takes a study's laws.
-func (runs *tableRuns) settleInputs() error {
+func (runs *tableRuns) settleInputs(labels []*table.Labels) error {
 	for k := range runs.Inputs {
 		input := &runs.Inputs[k]
+		if labels[k] != nil {
+			input.Labels = labels[k].Texts
+		}
 		if n := len(runs.Points); n > 4 && len(input.Labels) == n && runs.space == nil {
 			return fmt.Errorf("%s: column %q has another text in every row, so it cannot be an input; --inputs names those that are", runs.name, input.Name)
 		}
@@ -253,7 +254,7 @@ func (runs *tableRuns) locate(score *surrogate.Score) {
 
 // readTestRuns reads the columns of fitted from another table. The error has its exit code.
 func readTestRuns(cmd *cobra.Command, path string, fitted *tableRuns, format table.Options) (*tableRuns, error) {
-	reader, err := openTableOrStudy(cmd, path, "", table.Options{SkipMissing: format.SkipMissing, Separator: format.Separator, Decimal: format.Decimal, Flags: true})
+	reader, _, err := openRuns(cmd, path, "", secondTable(format))
 	if err != nil {
 		return nil, err
 	}
@@ -262,12 +263,12 @@ func readTestRuns(cmd *cobra.Command, path string, fitted *tableRuns, format tab
 	for _, output := range fitted.Outputs {
 		names = append(names, output.Name)
 	}
-	columns, err := matchColumns(reader, names)
+	columns, err := reader.Match(names)
 	if err != nil {
 		return nil, badInput(errors.Join(err, errors.New("a test table needs the inputs and the outputs of the fitted one")))
 	}
 	runs := &tableRuns{}
-	values, err := runs.collect(cmd, &pointReader{reader: reader, inputs: fitted.Inputs, columns: columns[:d], skipMissing: format.SkipMissing}, columns[d:])
+	values, err := runs.collect(cmd, reader, table.RunColumns{Inputs: columns[:d], Labels: fittedLabels(fitted.Inputs), Outputs: columns[d:]})
 	for j := range values {
 		runs.Outputs = append(runs.Outputs, surrogate.Column{Name: names[d+j], Values: values[j]})
 	}

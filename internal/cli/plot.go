@@ -128,7 +128,7 @@ func (a *conditionalAnswer) panels() (panels []chart.Panel) {
 		if last := k == len(a.Inputs)-1; last && panels == nil || slices.ContainsFunc(a.points, func(point []float64) bool { return point[k] != a.points[0][k] }) {
 			x := chart.Axis{Label: name}
 			if a.labels[k] != nil {
-				x.Names = a.labels[k].texts
+				x.Names = a.labels[k].Texts
 			}
 			panels = append(panels, chart.Conditional(x, chart.Axis{Label: a.Output}, a.points, k, a.result))
 		}

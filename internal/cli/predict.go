@@ -63,13 +63,14 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 	if err != nil {
 		return err
 	}
-	reader, err := openTableOrStudy(cmd, tablePath, "", *c.format)
+	c.format.Progress = newProgress(cmd, "predicting")
+	reader, _, err := openRuns(cmd, tablePath, "", *c.format)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
 	header := inputNames(model.Inputs)
-	columns, err := matchColumns(reader, header)
+	columns, err := reader.Match(header)
 	if err != nil {
 		return badInput(err)
 	}
@@ -81,29 +82,27 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 		header = append(header, output.Name+"_mean", output.Name+"_sd", output.Name+"_low", output.Name+"_high")
 	}
 	w := table.NewWriter(cmd.OutOrStdout(), slices.Concat(header, []string{"extrapolated"}, reader.NamesOf(kept)))
-	bar := newProgress(cmd, "predicting")
 	var written, outside int
 	var writeErr error
-	points := &pointReader{reader: reader, inputs: model.Inputs, columns: columns, skipMissing: c.format.SkipMissing}
-	err = points.each(cmd.Context(), table.Selection{Texts: kept}, func(block *table.Block, rows []int, x [][]float64) error {
+	err = reader.Runs(cmd.Context(), table.RunColumns{Inputs: columns, Labels: fittedLabels(model.Inputs), Texts: kept}, func(x [][]float64, block *table.Block) error {
 		// A slow model takes a block in parts, so that it can be interrupted.
 		const part = 4096
 		for lo := 0; lo < len(x) && writeErr == nil; lo += part {
 			hi := min(lo+part, len(x))
 			extrapolated := model.Extrapolates(x[lo:hi])
 			written, outside = written+hi-lo, outside+countTrue(extrapolated)
-			writeErr = cmp.Or(c.write(w, model, x[lo:hi], extrapolated, block.Texts[:len(kept)], rows[lo:hi]), cmd.Context().Err())
-			bar.Show(reader.Progress())
+			writeErr = cmp.Or(c.write(w, model, x[lo:hi], extrapolated, block.Texts, lo), cmd.Context().Err())
+			c.format.Progress.Show(reader.Progress())
 		}
 		return writeErr
 	})
-	if bar.Clear(); err != nil && written == 0 {
+	if err != nil && written == 0 {
 		return userError(cmd, err)
 	}
 	if err := cmp.Or(writeErr, w.Flush(), userError(cmd, err)); err != nil {
 		return err
 	}
-	warnings := leftOut(reader)
+	warnings := leftOut(reader, false)
 	if outside > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d of %d rows are outside the runs that were fitted, where the model extrapolates; the column 'extrapolated' marks them", outside, written))
 	}
@@ -111,8 +110,8 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 	return nil
 }
 
-// write predicts at some points, which come from the given rows of the kept columns.
-func (c *predictCommand) write(w *table.Writer, model *surrogate.Model, points [][]float64, extrapolated []bool, kept [][]string, rows []int) error {
+// write predicts at some points, which come from the rows of the kept columns from first on.
+func (c *predictCommand) write(w *table.Writer, model *surrogate.Model, points [][]float64, extrapolated []bool, kept [][]string, first int) error {
 	means, variances := make([][]float64, len(model.Outputs)), make([][]float64, len(model.Outputs))
 	coordinates := model.Coordinates(points)
 	for j, output := range model.Outputs {
@@ -137,7 +136,7 @@ func (c *predictCommand) write(w *table.Writer, model *surrogate.Model, points [
 			w.Number(0)
 		}
 		for _, texts := range kept {
-			w.Text(texts[rows[i]])
+			w.Text(texts[first+i])
 		}
 	})
 }

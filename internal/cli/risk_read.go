@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +34,7 @@ type estimator interface {
 // answer reads the table once or, if its largest values come first, twice.
 func (r *riskRequest) answer(cmd *cobra.Command) (*riskSummary, error) {
 	for rows := 0; ; {
-		reader, err := openTableOrStudy(cmd, r.path, r.dir, r.table)
+		reader, _, err := openRuns(cmd, r.path, r.dir, r.table)
 		if err != nil {
 			return nil, err
 		}
@@ -64,11 +63,13 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 	for j := 0; r.plot != "" && j < min(len(estimators), mostPanels); j++ {
 		estimators[j] = newSketch(estimators[j])
 	}
-	feed := riskFeed{reader: reader, columns: columns, estimators: estimators, skipMissing: r.table.SkipMissing}
-	if err := feed.run(cmd); err != nil {
+	summary := &riskSummary{}
+	if summary.N, err = feedEstimators(cmd, reader, columns, estimators); err != nil {
 		return nil, err
 	}
-	summary := &riskSummary{N: feed.values, Failed: feed.failed, Warnings: feed.warnings()}
+	if summary.Failed, summary.Warnings = reader.Failed, leftOut(reader, false); summary.Failed > 0 {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf("failed runs: %d; the values are those of the other runs, and the intervals allow for any result of the failed ones", summary.Failed))
+	}
 	progress := newProgress(cmd, "measuring")
 	defer progress.Clear()
 	for j, column := range columns {
@@ -131,107 +132,29 @@ func (r *riskRequest) estimators(reader *table.Reader, columns, rows int) (all [
 	return all, err
 }
 
-// riskFeed gives each column's values to its estimator. Of an export it gives only the draws of the input law.
-type riskFeed struct {
-	reader      *table.Reader
-	columns     []int
-	estimators  []estimator
-	skipMissing bool
-
-	values, failed, pending, chosen, skipped int
-}
-
-func (f *riskFeed) run(cmd *cobra.Command) error {
-	selection, add := table.Selection{Numbers: f.columns}, f.addBlock
-	if f.reader.IsExport() {
-		selection.Texts, selection.KeepMissing, add = []int{table.StatusColumn, table.OriginColumn}, true, f.addRuns
-	}
-	progress := newProgress(cmd, "reading")
-	defer progress.Clear()
-	err := f.reader.Each(cmd.Context(), selection, func(b *table.Block) error {
-		err, kept := add(b), 0
-		for _, e := range f.estimators {
+// feedEstimators gives each column's values to its estimator, and counts them. Of an export it gives only the draws of the input law.
+func feedEstimators(cmd *cobra.Command, reader *table.Reader, columns []int, estimators []estimator) (n int, err error) {
+	err = reader.Runs(cmd.Context(), table.RunColumns{Outputs: columns, Origin: string(study.Sampled)}, func(_ [][]float64, b *table.Block) error {
+		kept := 0
+		for j, e := range estimators {
+			e.Add(b.Numbers[j]...)
 			kept += e.Kept()
 		}
-		if kept > 3*maxKeptValues {
-			return fmt.Errorf("%s: %w", f.reader.Name, errTailsTooLarge)
+		if n += b.Len(); kept > 3*maxKeptValues {
+			return fmt.Errorf("%s: %w", reader.Name, errTailsTooLarge)
 		}
-		if done := f.reader.Progress(); done > 0 {
-			progress.Show(done)
-		} else {
-			progress.Count(f.values)
-		}
-		return err
+		return nil
 	})
 	switch {
 	case err != nil:
-		return err
-	case f.values == 0 && f.reader.IsExport():
-		return fmt.Errorf("%s: no finished run was drawn independently from the input law, so the runs are no sample of it; 'sonde status' gives the study's own answer", f.reader.Name)
-	case f.values == 0:
-		return fmt.Errorf("%s: the table has no values", f.reader.Name)
+		return 0, err
+	case n == 0 && reader.IsExport():
+		return 0, fmt.Errorf("%s: no finished run was drawn independently from the input law, so the runs are no sample of it; 'sonde status' gives the study's own answer", reader.Name)
+	case n == 0:
+		return 0, fmt.Errorf("%s: the table has no values", reader.Name)
 	}
-	for _, e := range f.estimators {
-		e.AddFailed(f.failed)
+	for _, e := range estimators {
+		e.AddFailed(reader.Failed)
 	}
-	return nil
-}
-
-func (f *riskFeed) addBlock(b *table.Block) error {
-	for j, values := range b.Numbers {
-		f.estimators[j].Add(values...)
-	}
-	f.values += b.Len()
-	return nil
-}
-
-func (f *riskFeed) addRuns(b *table.Block) error {
-	var rows []int
-	for i := range b.Len() {
-		status, origin, gap := study.Status(strings.ToLower(b.Texts[0][i])), study.Origin(strings.ToLower(b.Texts[1][i])), -1
-		for j, values := range b.Numbers {
-			if gap < 0 && math.IsNaN(values[i]) {
-				gap = f.columns[j]
-			}
-		}
-		switch {
-		case origin != study.Sampled:
-			f.chosen++
-		case status == study.Failed:
-			f.failed++
-		case status == study.Pending:
-			f.pending++
-		case status != study.Done:
-			return f.reader.ErrorAt(b.Line(i), table.StatusColumn, fmt.Sprintf("%q is not done, failed or pending", status))
-		case gap < 0:
-			rows = append(rows, i)
-		case f.skipMissing:
-			f.skipped++
-		default:
-			return f.reader.ErrorAt(b.Line(i), gap, "the run is done but lacks this number; --skip-missing leaves such rows out")
-		}
-	}
-	for j, values := range b.Numbers {
-		for k, i := range rows {
-			values[k] = values[i]
-		}
-		f.estimators[j].Add(values[:len(rows)]...)
-	}
-	f.values += len(rows)
-	return nil
-}
-
-func (f *riskFeed) warnings() []string {
-	f.reader.Skipped += f.skipped
-	warnings := leftOut(f.reader)
-	if f.chosen > 0 {
-		warnings = append(warnings, fmt.Sprintf("runs left out because they were not drawn independently from the input law: %d", f.chosen))
-	}
-	if f.failed > 0 {
-		warnings = append(warnings, fmt.Sprintf("failed runs: %d; the values are those of the other runs, and the intervals allow for any result of the failed ones", f.failed))
-	}
-	if f.pending > 0 {
-		warnings = append(warnings, fmt.Sprintf("pending runs left out: %d", f.pending))
-	}
-	return warnings
+	return n, nil
 }

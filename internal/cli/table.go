@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"example.com/sonde/internal/campaign"
+	"example.com/sonde/internal/studyfile"
 	"example.com/sonde/internal/table"
 )
 
@@ -20,13 +23,71 @@ func tableFlags(cmd *cobra.Command) *table.Options {
 	return options
 }
 
-// leftOut says which rows of a table that has been read were not used.
-func leftOut(r *table.Reader) (warnings []string) {
-	if r.Skipped > 0 {
-		warnings = append(warnings, fmt.Sprintf("rows of %s left out for lack of a number: %d", r.Name, r.Skipped))
+// secondTable returns the options of a command's other table, to which --header-line and --sheet do not apply.
+func secondTable(options table.Options) table.Options {
+	options.HeaderLine, options.Sheet = 0, ""
+	return options
+}
+
+// openTable opens a table that shows the progress of its reading. The error has its exit code.
+func openTable(cmd *cobra.Command, path string, options table.Options) (*table.Reader, error) {
+	if options.Progress == nil {
+		options.Progress = newProgress(cmd, "reading")
 	}
-	if r.Unfinished > 0 {
-		warnings = append(warnings, fmt.Sprintf("failed or pending runs of %s left out: %d", r.Name, r.Unfinished))
+	// Standard input may keep it waiting.
+	reader, err := interruptible(cmd.Context(), func() (*table.Reader, error) { return table.Open(path, options) })
+	return reader, badInput(err)
+}
+
+// openRuns is openTable for a path that may be a study's, whose runs it reads as their export.
+// The study is nil for a table. dir is the study's state, and may be empty.
+func openRuns(cmd *cobra.Command, path, dir string, options table.Options) (*table.Reader, *studyfile.Study, error) {
+	if !campaign.IsStudy(path) {
+		reader, err := openTable(cmd, path, options)
+		return reader, nil, err
+	}
+	snapshot, err := openStudy(cmd, path, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := snapshot.Edited(); err != nil {
+		return nil, nil, studyError(err)
+	}
+	reader, err := exportOf(snapshot).Open(snapshot.File.Path, options)
+	return reader, snapshot.File, badInput(err)
+}
+
+// leftOut says which rows of a table that has been read were not used. Failed runs are among them unless they were allowed for.
+func leftOut(r *table.Reader, failedToo bool) (warnings []string) {
+	add := func(count int, format string) {
+		if count > 0 {
+			warnings = append(warnings, fmt.Sprintf(format+": %d", r.Name, count))
+		}
+	}
+	add(r.Skipped, "rows of %s left out for lack of a number")
+	add(r.Foreign, "runs of %s left out because they were not drawn independently from the input law")
+	add(r.Pending, "pending runs of %s left out")
+	if failedToo {
+		add(r.Failed, "failed runs of %s left out")
 	}
 	return warnings
+}
+
+// interruptible returns as soon as ctx ends, and leaves work that cannot be stopped to the end of the process.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (none T, err error) {
+	var (
+		result  T
+		failure error
+		done    = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		result, failure = work()
+	}()
+	select {
+	case <-done:
+		return result, failure
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/sonde/internal/campaign"
-	"example.com/sonde/internal/table"
 )
 
 func newTell() *cobra.Command {
@@ -31,9 +30,9 @@ func newTell() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reader, err := table.Open(args[1], *layout)
+		reader, err := openTable(cmd, args[1], *layout)
 		if err != nil {
-			return badInput(err)
+			return err
 		}
 		defer reader.Close()
 		t, err := campaign.Tell(cmd.Context(), file, options, reader, *replace)

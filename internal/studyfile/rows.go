@@ -171,24 +171,21 @@ func (c cells) readInputs(row *Row) error {
 	return nil
 }
 
-// The ways in which tables say how a run went.
+// The ways in which tables say that a cell has no value, and that a run failed.
 var (
-	doneWords    = []string{"done", "ok", "success", "succeeded", "completed", "finished"}
-	failedWords  = []string{"failed", "fail", "failure", "error", "crashed", "diverged", "timeout"}
-	pendingWords = []string{"pending", "running", "queued"}
-	blankWords   = []string{"", "-", "?", "na", "n/a", "<na>", "#n/a", "none", "null"}
-	trueWords    = []string{"1", "true", "yes", "x", "failed"}
+	blankWords = []string{"", "-", "?", "na", "n/a", "<na>", "#n/a", "none", "null"}
+	trueWords  = []string{"1", "true", "yes", "x", "failed"}
 )
 
 // readOutcome lets the outputs overrule a status of pending, since users fill in exports.
 func (c cells) readOutcome(row *Row) error {
 	status := strings.ToLower(c.text(c.status))
-	if slices.Contains(failedWords, status) || slices.Contains(trueWords, strings.ToLower(c.text(c.failed))) {
+	if table.Outcome(status) == "failed" || slices.Contains(trueWords, strings.ToLower(c.text(c.failed))) {
 		row.Status, row.Reason = study.Failed, cmp.Or(c.text(c.reason), "it was marked as failed")
 		return nil
 	}
-	pending := slices.Contains(pendingWords, status)
-	if !pending && !slices.Contains(doneWords, status) && !slices.Contains(blankWords, status) {
+	pending := table.Outcome(status) == "pending"
+	if table.Outcome(status) == "" && !slices.Contains(blankWords, status) {
 		return c.errorf(c.status, "%q is not done, failed or pending", c.text(c.status))
 	}
 	row.Status, row.Outputs = study.Done, make([]float64, len(c.outputs))
@@ -203,12 +200,12 @@ func (c cells) readOutcome(row *Row) error {
 		switch word := strings.ToLower(c.text(column)); {
 		case column < 0 && !pending:
 			return c.lacks("output", output.Name)
-		case slices.Contains(failedWords, word):
+		case table.Outcome(word) == "failed":
 			row.Status, row.Reason, row.Gap, row.Outputs = study.Failed, cmp.Or(c.text(c.reason), "it was marked as failed"), -1, nil
 			return nil
 		case strings.Contains(word, "nan") || word != "#n/a" && strings.HasPrefix(word, "#") || word != "" && strings.Trim(word, "*") == "":
 			row.Status, row.Reason, row.Gap = study.Failed, fmt.Sprintf("output %s is %s", output.Name, c.text(column)), column
-		case !slices.Contains(blankWords, word) && !slices.Contains(pendingWords, word):
+		case !slices.Contains(blankWords, word) && table.Outcome(word) != "pending":
 			return c.errorf(column, "%q is not a number; write failed for a run that failed", c.text(column))
 		case row.Status == study.Done:
 			if row.Status = study.Pending; !pending {

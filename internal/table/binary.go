@@ -24,14 +24,11 @@ type binarySource struct {
 	done func(share float64)
 }
 
-func (s *binarySource) blocks(_ context.Context, p *plan, emit func(*Block) error) error {
+func (s *binarySource) blocks(_ context.Context, p Selection, emit func(*Block) error) error {
 	columns := slices.Concat(p.Numbers, p.Texts)
-	if p.export {
-		columns = append(columns, StatusColumn)
-	}
 	slices.Sort(columns)
 	columns = slices.Compact(columns)
-	vectors, b := make([]vector, len(columns)), newBlock(p.Selection)
+	vectors, b := make([]vector, len(columns)), newBlock(p)
 	cells := func(column int) vector {
 		i, _ := slices.BinarySearch(columns, column)
 		return vectors[i]
@@ -55,10 +52,12 @@ func (s *binarySource) blocks(_ context.Context, p *plan, emit func(*Block) erro
 	return nil
 }
 
-// takePlain fills b in bulk, if it is to hold only numbers and none needs care.
-func (p *plan) takePlain(b *Block, n int, cells func(column int) vector) bool {
-	if len(p.Texts) > 0 {
-		return false
+// takePlain fills b in bulk, if no cell needs care.
+func (p Selection) takePlain(b *Block, n int, cells func(column int) vector) bool {
+	for j, column := range p.Texts {
+		if b.Texts[j] = append(b.Texts[j][:0], cells(column).Texts...); len(b.Texts[j]) != n {
+			return false
+		}
 	}
 	for j, column := range p.Numbers {
 		numbers := cells(column).Numbers
@@ -69,7 +68,7 @@ func (p *plan) takePlain(b *Block, n int, cells func(column int) vector) bool {
 		}
 		copy(b.Numbers[j], numbers)
 	}
-	if b.gaps, b.unfinished = 0, 0; b.Len() != n || b.lines[n-1] != int32(n) {
+	if b.gaps = 0; b.Len() != n || b.lines[n-1] != int32(n) {
 		b.lines = b.lines[:0]
 		for i := range n {
 			b.lines = append(b.lines, int32(i+1))
@@ -78,7 +77,7 @@ func (p *plan) takePlain(b *Block, n int, cells func(column int) vector) bool {
 	return true
 }
 
-func (p *plan) takeRows(b *Block, n int, cells func(column int) vector) error {
+func (p Selection) takeRows(b *Block, n int, cells func(column int) vector) error {
 	b.lines = b.lines[:0]
 	b.reset()
 	for i := range n {
@@ -95,7 +94,7 @@ func (p *plan) takeRows(b *Block, n int, cells func(column int) vector) error {
 		for j, column := range p.Texts {
 			b.Texts[j] = append(b.Texts[j], textAt(cells(column), i))
 		}
-		p.endRow(b, i+1, gap, p.export && !strings.EqualFold(textAt(cells(StatusColumn), i), "done"))
+		p.endRow(b, i+1, gap)
 	}
 	return nil
 }

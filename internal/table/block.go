@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+
+	"example.com/sonde/internal/num"
 )
 
 // Selection says which columns to read, by position.
@@ -25,8 +26,8 @@ type Block struct {
 	lines       []int32
 	linesBefore int
 	// gaps counts the rows that lack a number, and firstGap is the first such cell.
-	gaps, unfinished int
-	firstGap         cellError
+	gaps     int
+	firstGap cellError
 	// scratch is for the parser that fills the block.
 	scratch []float64
 }
@@ -38,16 +39,20 @@ func (b *Block) Len() int { return len(b.lines) }
 func (b *Block) Line(row int) int { return b.linesBefore + int(b.lines[row]) }
 
 // Points returns the columns Numbers[from:to] as one slice a row.
-func (b *Block) Points(from, to int) [][]float64 {
-	width := to - from
-	cells, points := make([]float64, b.Len()*width), make([][]float64, b.Len())
-	for i := range points {
-		points[i] = cells[i*width : (i+1)*width : (i+1)*width]
-		for j := range width {
-			points[i][j] = b.Numbers[from+j][i]
-		}
+func (b *Block) Points(from, to int) [][]float64 { return num.Transpose(b.Numbers[from:to]) }
+
+// move copies one row over another.
+func (b *Block) move(to, from int) {
+	if to == from {
+		return
 	}
-	return points
+	for _, numbers := range b.Numbers {
+		numbers[to] = numbers[from]
+	}
+	for _, texts := range b.Texts {
+		texts[to] = texts[from]
+	}
+	b.lines[to] = b.lines[from]
 }
 
 func newBlock(s Selection) *Block {
@@ -67,7 +72,7 @@ func (b *Block) truncate(n int) {
 
 func (b *Block) reset() {
 	b.truncate(0)
-	b.gaps, b.unfinished = 0, 0
+	b.gaps = 0
 }
 
 // cellError is a fault in one cell or, with column -1, in a whole line.
@@ -78,40 +83,37 @@ type cellError struct {
 
 func (e cellError) Error() string { return e.cause }
 
-// plan is a Selection with what a source needs to apply it.
-type plan struct {
-	Selection
-	export bool
-}
-
-// endRow completes the row whose cells were just appended. If it lacks a number,
-// gap is that cell, and unfinished says that the row is a run that is not done.
-func (p *plan) endRow(b *Block, line int, gap *cellError, unfinished bool) {
-	if gap == nil || p.KeepMissing {
+// endRow completes the row whose cells were just appended. If it lacks a number, gap is that cell.
+func (s Selection) endRow(b *Block, line int, gap *cellError) {
+	if gap == nil || s.KeepMissing {
 		b.lines = append(b.lines, int32(line))
 		return
 	}
 	b.truncate(b.Len())
-	if unfinished {
-		b.unfinished++
-	} else if b.gaps++; b.gaps == 1 {
+	if b.gaps++; b.gaps == 1 {
 		b.firstGap = *gap
 	}
 }
+
+const skipAdvice = "--skip-missing leaves such rows out"
 
 // Each calls use on the rows in order, a block at a time, in constant memory.
 // A block is valid only during the call. An error from use comes back as it is.
 func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) error {
 	var firstGap cellError
 	var stopped error
-	gaps := 0
-	err := r.source.blocks(ctx, &plan{s, r.IsExport()}, func(b *Block) error {
+	gaps, rows := 0, 0
+	if r.options.Progress != nil {
+		defer r.options.Progress.Clear()
+	}
+	err := r.source.blocks(ctx, s, func(b *Block) error {
 		if gaps == 0 && b.gaps > 0 {
 			firstGap = b.firstGap
 			firstGap.line += b.linesBefore
 		}
 		gaps += b.gaps
-		r.Unfinished += b.unfinished
+		rows += b.Len()
+		r.showProgress(rows)
 		// After a gap that will be refused, reading goes on only to count the others.
 		if stopped = ctx.Err(); stopped == nil && b.Len() > 0 && (gaps == 0 || r.options.SkipMissing) {
 			stopped = use(b)
@@ -135,9 +137,9 @@ func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) 
 			count = fmt.Sprint("rows that are sums or lack a number: ", gaps)
 		}
 		return r.ErrorAt(firstGap.line, firstGap.column,
-			fmt.Sprintf("%s (%s)%s", firstGap.cause, count, r.options.advice("--skip-missing leaves such rows out")))
+			fmt.Sprintf("%s (%s)%s", firstGap.cause, count, r.options.advice(skipAdvice)))
 	}
-	r.Skipped = gaps
+	r.Skipped += gaps
 	return nil
 }
 
@@ -151,26 +153,4 @@ func (r *Reader) ErrorAt(line, column int, cause string) error {
 		return fmt.Errorf("%s: %s %d: %s", r.Name, place, line, cause)
 	}
 	return fmt.Errorf("%s: %s %d, column %d (%s): %s", r.Name, place, line, column+1, r.Names[column], cause)
-}
-
-// ReadAll returns all the rows, of which there may be none.
-func (r *Reader) ReadAll(ctx context.Context, s Selection) (*Block, error) {
-	all := newBlock(s)
-	err := r.Each(ctx, s, func(b *Block) error {
-		for j := range b.Numbers {
-			all.Numbers[j] = append(all.Numbers[j], b.Numbers[j]...)
-		}
-		for j := range b.Texts {
-			all.Texts[j] = append(all.Texts[j], b.Texts[j]...)
-		}
-		all.lines = slices.Grow(all.lines, b.Len())
-		for i := range b.Len() {
-			all.lines = append(all.lines, int32(b.Line(i)))
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return all, nil
 }

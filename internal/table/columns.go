@@ -49,6 +49,18 @@ func (r *Reader) Columns(names []string) ([]int, error) {
 	return columns, nil
 }
 
+// Match finds the columns that another table had. One with no header must have just those, in their order.
+func (r *Reader) Match(names []string) ([]int, error) {
+	switch {
+	case r.Named:
+	case len(r.Names) == len(names):
+		return r.Columns(r.Names)
+	case slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(r.Names, name) }):
+		return nil, fmt.Errorf("%s has %d columns and no header; it needs a header, or just the columns %s", r.Name, len(r.Names), strings.Join(names, ", "))
+	}
+	return r.Columns(names)
+}
+
 // NamesOf returns the names of columns.
 func (r *Reader) NamesOf(columns []int) []string {
 	names := make([]string, len(columns))

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"context"
 	"io"
 	"net/url"
 	"slices"
@@ -10,8 +12,8 @@ import (
 // The first columns of an export.
 const (
 	RunColumn = iota
-	StatusColumn
-	OriginColumn
+	statusColumn
+	originColumn
 )
 
 var exportStart = []string{"run", "status", "origin"}
@@ -21,30 +23,87 @@ var exportStart = []string{"run", "status", "origin"}
 // hold the version of this convention.
 const (
 	rolesPrefix   = "sonde:"
-	exportVersion = "1"
+	exportVersion = 1
 )
 
-// Export lists the columns of an export that follow run, status and origin, in their order.
-type Export struct {
-	// Inputs are those that a model depends on. Derived ones are formulas of them.
-	Inputs, Derived, Outputs, Others []string
+// Column is one of an Export. It has either function, and a missing cell is NaN or "".
+type Column struct {
+	Name   string
+	Number func(row int) float64
+	Text   func(row int) string
 }
 
-// NewExportWriter writes the header of an export. Each row then takes the run's
-// number, status and origin and the columns of e; EndRow adds the last cell.
-func NewExportWriter(output io.Writer, e Export) *Writer {
-	roles := rolesPrefix + joinNames(e.Outputs) + "~" + joinNames(e.Inputs)
-	w := NewWriter(output, slices.Concat(exportStart, e.Inputs, e.Derived, e.Outputs, e.Others, []string{roles}))
-	w.rowEnd = "," + exportVersion + "\n"
-	return w
+// Export is a study's runs as a table.
+type Export struct {
+	Rows           int
+	Run            func(row int) float64
+	Status, Origin func(row int) string
+	// Inputs are those that a model depends on. Derived ones are formulas of them.
+	Inputs, Derived, Outputs, Others []Column
+}
+
+func (e Export) columns() (columns []Column, names []string) {
+	start := []Column{{Name: exportStart[0], Number: e.Run}, {Name: exportStart[1], Text: e.Status}, {Name: exportStart[2], Text: e.Origin}}
+	roles := Column{Name: rolesPrefix + joinNames(e.Outputs) + "~" + joinNames(e.Inputs), Number: func(int) float64 { return exportVersion }}
+	columns = slices.Concat(start, e.Inputs, e.Derived, e.Outputs, e.Others, []Column{roles})
+	for _, column := range columns {
+		names = append(names, column.Name)
+	}
+	return columns, names
+}
+
+// Write writes the export as CSV, and tells progress what share of it is done.
+func (e Export) Write(ctx context.Context, output io.Writer, progress func(share float64)) error {
+	columns, names := e.columns()
+	w, batch := NewWriter(output, names), 1+(1<<19)/len(columns)
+	for first := 0; first < e.Rows; first += batch {
+		err := w.Rows(min(batch, e.Rows-first), func(w *Writer, i int) {
+			for _, column := range columns {
+				if column.Text != nil {
+					w.Text(column.Text(first + i))
+				} else {
+					w.Number(column.Number(first + i))
+				}
+			}
+		})
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		progress(float64(first) / float64(e.Rows))
+	}
+	return w.Flush()
+}
+
+// Open reads the export as if it had been written.
+func (e Export) Open(name string, options Options) (*Reader, error) {
+	all, names := e.columns()
+	r, first := &Reader{Name: name, Names: names, Named: true, options: options, size: 1 << 20}, 0
+	for _, column := range all {
+		r.kinds = append(r.kinds, kind{text: column.Text != nil})
+	}
+	return r, r.useBinary(&binarySource{rows: e.Rows, read: func(n int, columns []int, vectors []vector) error {
+		for j, column := range columns {
+			v, c := &vectors[j], all[column]
+			v.Numbers, v.Texts = v.Numbers[:0], v.Texts[:0]
+			for row := first; row < first+n; row++ {
+				if c.Text != nil {
+					v.Texts = append(v.Texts, c.Text(row))
+				} else {
+					v.Numbers = append(v.Numbers, c.Number(row))
+				}
+			}
+		}
+		first += n
+		return nil
+	}})
 }
 
 var escapeName = strings.NewReplacer("%", "%25", "+", "%2B", "~", "%7E").Replace
 
-func joinNames(names []string) string {
-	escaped := make([]string, len(names))
-	for i, name := range names {
-		escaped[i] = escapeName(name)
+func joinNames(columns []Column) string {
+	escaped := make([]string, len(columns))
+	for i, column := range columns {
+		escaped[i] = escapeName(column.Name)
 	}
 	return strings.Join(escaped, "+")
 }

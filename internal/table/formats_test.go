@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -153,11 +154,17 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		// Asking for text takes the slow path, which must agree.
-		r, _ = NewReader("t", strings.NewReader(content), Options{SkipMissing: true})
-		slow, err := r.ReadAll(t.Context(), Selection{Numbers: outputs, Texts: outputs})
-		if err != nil || fmt.Sprint(slow.Numbers, slow.lines) != fmt.Sprint(quick.Numbers, quick.lines) {
-			t.Fatalf("the quick path gives %v, and the slow one %v, %v", quick.Numbers, slow, err)
+		// Asking for a text rules out the vector path, and asking for it twice the plain one. All must agree.
+		read := func(texts ...int) *Block {
+			r, _ := NewReader("t", strings.NewReader(content), Options{SkipMissing: true})
+			b, _ := r.ReadAll(t.Context(), Selection{Numbers: outputs, Texts: texts})
+			return b
+		}
+		if slow := read(outputs[0], outputs[0]); fmt.Sprint(slow.Numbers, slow.lines) != fmt.Sprint(quick.Numbers, quick.lines) {
+			t.Fatalf("the quick path gives %v, and the slow one %v", quick.Numbers, slow)
+		}
+		if plain, slow := read(0), read(0, 0); !slices.Equal(plain.Texts[0], slow.Texts[0]) {
+			t.Fatalf("the plain path gives %q, and the slow one %q", plain.Texts[0], slow.Texts[0])
 		}
 		for _, column := range quick.Numbers {
 			if len(column) != quick.Len() || strings.ContainsAny(fmt.Sprint(column), "NI") {

@@ -15,39 +15,42 @@ import (
 type parser struct {
 	dialect
 	notation
-	*plan
+	Selection
 	options Options
 	kinds   []kind
 	powers  *simd.Powers
-	// slots gives each column's place among the selected numbers, or -1. It is
-	// nil if the selection is one that the quick path does not serve.
-	slots  []int
-	format simd.RowFormat
+	// slots and textSlots give each column's place among the selected numbers and texts, or -1.
+	// slots is nil if the selection is one that the quick paths do not serve.
+	slots, textSlots []int
+	format           simd.RowFormat
 }
 
-func newParser(s *textSource, p *plan) *parser {
-	q := &parser{dialect: s.dialect, notation: s.notation, plan: p, options: s.options, kinds: s.kinds, powers: simd.PowersOfTen()}
-	if len(p.Texts) > 0 || len(p.Numbers) == 0 || s.point == s.separator {
-		return q
+func newParser(s *textSource, selection Selection) *parser {
+	p := &parser{dialect: s.dialect, notation: s.notation, Selection: selection, options: s.options, kinds: s.kinds, powers: simd.PowersOfTen()}
+	slots, textSlots := placesOf(p.Numbers, len(s.kinds)), placesOf(p.Texts, len(s.kinds))
+	if slots == nil || textSlots == nil || len(p.Numbers) == 0 || s.point == s.separator {
+		return p
 	}
-	slots := make([]int, len(s.kinds))
-	for column := range slots {
-		slots[column] = -1
-	}
-	for j, column := range p.Numbers {
-		if slots[column] >= 0 {
-			return q
-		}
-		slots[column] = j
-	}
-	q.slots, q.format = slots, simd.RowFormat{Separator: s.separator, Newline: s.newline, Point: s.point}
+	p.slots, p.textSlots, p.format = slots, textSlots, simd.RowFormat{Separator: s.separator, Newline: s.newline, Point: s.point}
 	for _, slot := range slots {
-		q.format.Wanted = append(q.format.Wanted, slot >= 0)
+		p.format.Wanted = append(p.format.Wanted, slot >= 0)
 	}
-	for i := range q.format.Alarms {
-		copy(q.format.Alarms[i][:], totalLabels[i])
+	for i := range p.format.Alarms {
+		copy(p.format.Alarms[i][:], totalLabels[i])
 	}
-	return q
+	return p
+}
+
+// placesOf gives each of a table's columns its place in a list, or -1. It returns nil if one is listed twice.
+func placesOf(columns []int, width int) []int {
+	places := slices.Repeat([]int{-1}, width)
+	for j, column := range columns {
+		if places[column] >= 0 {
+			return nil
+		}
+		places[column] = j
+	}
+	return places
 }
 
 // parse fills b from whole records, and returns the number of their lines.
@@ -55,11 +58,18 @@ func newParser(s *textSource, p *plan) *parser {
 func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 	b.reset()
 	var cells []string
+	// The cells of text share one string.
+	var shared string
+	if len(p.Texts) > 0 {
+		shared = string(text)
+	}
 	for at := 0; at < len(text); {
 		if p.slots != nil {
-			var end int
-			at, lines, end = p.vectorRows(text, at, lines, b)
-			if at, lines = p.plainRows(text, at, end, lines, b); at >= end {
+			end := len(text)
+			if len(p.Texts) == 0 {
+				at, lines, end = p.vectorRows(text, at, lines, b)
+			}
+			if at, lines = p.plainRows(text, shared, at, end, lines, b); at >= end {
 				continue
 			}
 		}
@@ -120,7 +130,7 @@ func extend[T any](s *[]T, n int) []T {
 
 // plainRows reads the rows that start before end for as long as they hold nothing unusual,
 // without cutting them into cells. It returns the start of the first row that it leaves.
-func (p *parser) plainRows(text []byte, at, end, lines int, b *Block) (next, linesRead int) {
+func (p *parser) plainRows(text []byte, shared string, at, end, lines int, b *Block) (next, linesRead int) {
 	data := text[:len(text)+scanSlack]
 	last := len(p.slots) - 1
 	for at < end {
@@ -129,17 +139,18 @@ func (p *parser) plainRows(text []byte, at, end, lines int, b *Block) (next, lin
 			for data[i] == ' ' {
 				i++
 			}
+			start := i
 			if slot >= 0 {
 				var x float64
 				x, i = scanFloat(data, i, p.point, p.powers)
 				b.Numbers[slot] = append(b.Numbers[slot], x)
-			} else {
-				start := i
-				if i = p.skipCell(data, i); column == 0 && i > start && isTotal(data[start:i]) {
-					i = -1
-				}
+			} else if i = p.skipCell(data, i); column == 0 && i > start && isTotal(data[start:i]) {
+				i = -1
 			}
 			if i >= 0 {
+				if slot := p.textSlots[column]; slot >= 0 {
+					b.Texts[slot] = append(b.Texts[slot], cellText(shared[start:i]))
+				}
 				switch c := data[i]; {
 				case column == last && c == p.newline, column < last && c == p.separator:
 					i++
@@ -157,6 +168,14 @@ func (p *parser) plainRows(text []byte, at, end, lines int, b *Block) (next, lin
 		at = i
 	}
 	return at, lines
+}
+
+// cellText returns the text of a cell that has no quote inside its quotes.
+func cellText(cell string) string {
+	if strings.HasPrefix(cell, `"`) {
+		return plainText(cell[1 : len(cell)-1])
+	}
+	return plainText(strings.TrimSpace(cell))
 }
 
 // isTotal reports whether the first cell of a row, which may still have its quotes, labels it as a sum.
@@ -249,6 +268,6 @@ func (p *parser) addRow(b *Block, line int, text string, cells []string) error {
 	for j, column := range p.Texts {
 		b.Texts[j] = append(b.Texts[j], plainText(cells[column]))
 	}
-	p.endRow(b, line, gap, p.export && !strings.EqualFold(cells[StatusColumn], "done"))
+	p.endRow(b, line, gap)
 	return nil
 }

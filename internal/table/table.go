@@ -1,8 +1,8 @@
 // Package table is the one reader and the one writer of users' tables.
 //
 // Open reads a table's head and learns its columns. The caller picks columns
-// with Column, Columns or Roles, and then reads the rows once: in blocks with
-// Each, or all together with ReadAll.
+// with Columns, Match or Roles, and then reads the rows once: as cells with Each,
+// as inputs and outputs with Runs, or all together with ReadAll.
 package table
 
 import (
@@ -24,6 +24,7 @@ import (
 const (
 	MaxColumns   = 16384
 	MaxLineBytes = 1 << 20
+	maxReadAll   = 20_000_000
 	maxInMemory  = 1 << 30
 )
 
@@ -39,6 +40,12 @@ type Options struct {
 	Sheet string
 	// Flags says that the user can set these options, so messages name their flags.
 	Flags bool
+	// Progress, unless it is nil, is told how far the reading is.
+	Progress interface {
+		Show(share float64)
+		Count(rows int)
+		Clear()
+	}
 }
 
 // advice returns a clause that names a flag, if the user has flags.
@@ -57,9 +64,10 @@ type Reader struct {
 	Names []string
 	// Named says that the names come from the table.
 	Named bool
-	// Skipped counts the rows that SkipMissing left out, and Unfinished the
-	// failed or pending runs of an export that were left out for having no outputs.
-	Skipped, Unfinished int
+	// Skipped counts the rows that SkipMissing left out.
+	Skipped int
+	// Runs counts an export's failed and pending runs, and those of another origin than it was asked for.
+	Failed, Pending, Foreign int
 	// Rows is the number of rows if the format states it, and else 0.
 	Rows int
 
@@ -86,7 +94,7 @@ type kind struct {
 // source is the body of a table in one format.
 type source interface {
 	// blocks calls emit on the rows, in order.
-	blocks(ctx context.Context, p *plan, emit func(*Block) error) error
+	blocks(ctx context.Context, s Selection, emit func(*Block) error) error
 }
 
 // Open opens the table at path, or standard input for "-".
@@ -188,6 +196,16 @@ func (r *Reader) Progress() float64 {
 		return 0
 	}
 	return min(1, float64(r.read.Load())/float64(r.size))
+}
+
+func (r *Reader) showProgress(rows int) {
+	switch {
+	case r.options.Progress == nil:
+	case r.size > 0:
+		r.options.Progress.Show(r.Progress())
+	default:
+		r.options.Progress.Count(rows)
+	}
 }
 
 type countingReader struct {

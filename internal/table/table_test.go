@@ -143,38 +143,49 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestExportKeepsItsRoles(t *testing.T) {
+	number := func(name string, values ...float64) Column {
+		return Column{Name: name, Number: func(row int) float64 { return values[row%len(values)] }}
+	}
+	text := func(name string, texts ...string) Column {
+		return Column{Name: name, Text: func(row int) string { return texts[row%len(texts)] }}
+	}
+	export := Export{
+		Rows: 4, Run: number("", 1, 2, 3, 4).Number, Status: text("", "done", "failed", "pending", "done").Text, Origin: text("", "sample", "sample", "sample", "adaptive").Text,
+		Inputs: []Column{number("a+b", 1e8), text("kind", "=cmd()", "oak")}, Derived: []Column{number("d", 1e-7)},
+		Outputs: []Column{number("y", 0.1, math.NaN(), math.NaN()), number("z", 2)}, Others: []Column{number("seed", 77)},
+	}
 	var file bytes.Buffer
-	w := NewExportWriter(&file, Export{Inputs: []string{"a+b", "kind"}, Derived: []string{"d"}, Outputs: []string{"y", "z"}, Others: []string{"seed"}})
-	for run, status := range []string{"done", "failed"} {
-		w.Number(float64(run + 1))
-		w.Text(status, "sample")
-		w.Number(1e8)
-		w.Text("=cmd()")
-		w.Number(1e-7, []float64{0.1, math.NaN()}[run], 2, 77)
-		if err := w.EndRow(); err != nil {
-			t.Fatal(err)
+	const want = "run,status,origin,a+b,kind,d,y,z,seed,sonde:y+z~a%2Bb+kind\n1,done,sample,100000000,'=cmd(),1e-07,0.1,2,77,1\n"
+	if err := export.Write(t.Context(), &file, func(float64) {}); err != nil || !strings.HasPrefix(file.String(), want) {
+		t.Fatalf("wrote %s, %v", &file, err)
+	}
+	written, err := NewReader("t", &file, Options{})
+	direct, otherErr := export.Open("t", Options{})
+	if err != nil || otherErr != nil {
+		t.Fatal(err, otherErr)
+	}
+	for _, r := range []*Reader{written, direct} {
+		inputs, outputs, err := r.Roles(nil, nil)
+		got := fmt.Sprint(r.NamesOf(inputs), r.NamesOf(outputs), err)
+		columns := RunColumns{Inputs: inputs, Labels: r.TextLabels(inputs, 2), Outputs: outputs, Origin: "sample", KeepFailed: true}
+		err = r.Runs(t.Context(), columns, func(points [][]float64, b *Block) error {
+			got += fmt.Sprint(points, b.Numbers)
+			return nil
+		})
+		got += fmt.Sprint(columns.Labels[1].Texts, r.Failed, r.Pending, r.Foreign, err)
+		if got != "[a+b kind] [y z] <nil>[[1e+08 0] [1e+08 1]] [[0.1 NaN] [2 NaN]][=cmd() oak] 1 1 1 <nil>" {
+			t.Error(got)
 		}
 	}
-	if err := w.Flush(); err != nil {
-		t.Fatal(err)
+}
+
+func TestLabels(t *testing.T) {
+	l, got := &Labels{Most: 4}, ""
+	for _, text := range []string{"Co", "CO", "b\u00e9ton", " BE\u0301TON ", "oak", "Co", "pine"} {
+		number, err := l.number(text)
+		got += fmt.Sprint(number, err != nil, ";")
 	}
-	const want = "run,status,origin,a+b,kind,d,y,z,seed,sonde:y+z~a%2Bb+kind\n1,done,sample,100000000,'=cmd(),1e-07,0.1,2,77,1\n"
-	if !strings.HasPrefix(file.String(), want) {
-		t.Fatalf("wrote %s", &file)
-	}
-	r, err := NewReader("t", &file, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	inputs, outputs, err := r.Roles(nil, nil)
-	if got := fmt.Sprint(r.NamesOf(inputs), r.NamesOf(outputs), err); got != "[a+b kind] [y z] <nil>" {
-		t.Fatal(got)
-	}
-	b, err := r.ReadAll(t.Context(), Selection{Numbers: outputs, Texts: inputs[1:]})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := fmt.Sprint(b.Points(0, 2), b.Texts, r.Unfinished, b.Line(0)); got != "[[0.1 2]] [[=cmd()]] 1 2" {
+	if got += fmt.Sprint(l.Counts); got != "0 false;1 false;2 false;2 false;3 false;0 false;0 true;[2 1 2 1]" {
 		t.Error(got)
 	}
 }

@@ -159,14 +159,14 @@ func (s *textSource) next(c *chunk) (more bool) {
 }
 
 // blocks reads chunks in turn, parses them side by side, and emits them in order.
-func (s *textSource) blocks(ctx context.Context, p *plan, emit func(*Block) error) error {
+func (s *textSource) blocks(ctx context.Context, p Selection, emit func(*Block) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	workers := min(runtime.GOMAXPROCS(0), 16)
 	inFlight := 2*workers + 2
 	free, queue := make(chan *chunk, inFlight), make(chan *chunk, inFlight)
 	for range inFlight {
-		free <- &chunk{block: newBlock(p.Selection), parsed: make(chan struct{}, 1)}
+		free <- &chunk{block: newBlock(p), parsed: make(chan struct{}, 1)}
 	}
 	parser := newParser(s, p)
 	var turn sync.Mutex

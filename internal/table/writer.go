@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/parallel"
 )
 
 // Writer writes CSV, a cell at a time. Flush reports the first error.
@@ -15,12 +16,11 @@ type Writer struct {
 	output *bufio.Writer
 	row    []byte
 	cells  int
-	rowEnd string
 }
 
 // NewWriter starts a table with the given column names.
 func NewWriter(output io.Writer, names []string) *Writer {
-	w := &Writer{output: bufio.NewWriterSize(output, 1<<16), rowEnd: "\n"}
+	w := &Writer{output: bufio.NewWriterSize(output, 1<<16)}
 	w.Text(names...)
 	_ = w.EndRow() // Flush reports it again
 	return w
@@ -86,7 +86,7 @@ func (w *Writer) EndRow() error {
 	if len(w.row) == 0 {
 		w.row = append(w.row, `""`...) // a blank line would be no row
 	}
-	w.row = append(w.row, w.rowEnd...)
+	w.row = append(w.row, '\n')
 	_, err := w.output.Write(w.row)
 	w.row, w.cells = w.row[:0], 0
 	return err
@@ -94,3 +94,27 @@ func (w *Writer) EndRow() error {
 
 // Flush writes out the rows that were ended.
 func (w *Writer) Flush() error { return w.output.Flush() }
+
+// Rows writes n rows in order, and formats them on all cores. cells adds those
+// of row i to the writer that it is given, and is called concurrently.
+func (w *Writer) Rows(n int, cells func(w *Writer, i int)) error {
+	const rowsAtOnce = 256
+	texts := make([][]byte, (n+rowsAtOnce-1)/rowsAtOnce)
+	parallel.Chunks(n, rowsAtOnce, func(lo, hi int) {
+		part := &Writer{}
+		for i := lo; i < hi; i++ {
+			start := len(part.row)
+			if cells(part, i); len(part.row) == start {
+				part.row = append(part.row, `""`...)
+			}
+			part.row, part.cells = append(part.row, '\n'), 0
+		}
+		texts[lo/rowsAtOnce] = part.row
+	})
+	for _, text := range texts {
+		if _, err := w.output.Write(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
