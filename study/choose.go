@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/sonde/design"
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 )
@@ -19,8 +20,8 @@ type Criterion interface {
 	Candidates() [][]float64
 	// Score is the logarithm of each point's worth, and −Inf for none.
 	Score(points [][]float64) []float64
-	// Given returns the same criterion with a run under way at x.
-	Given(x []float64) (Criterion, error)
+	// Given returns the same criterion with runs under way at the points.
+	Given(points [][]float64) (Criterion, error)
 }
 
 // Screener is a Criterion with a cheap stand-in for its Score. The search
@@ -69,7 +70,7 @@ func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error
 		return nil, err
 	}
 	for _, x := range first {
-		if x = c.rounded(slices.Clone(x)); len(c.proposals) < n && c.fresh(x) && c.viable(x) {
+		if x = c.rounded(slices.Clone(x)); len(c.proposals) < n && c.viable(x) {
 			c.take(x, Initial)
 		}
 	}
@@ -81,7 +82,7 @@ func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error
 		var x []float64
 		if len(turns) > 0 && s.Counts.Done >= max(3, min(s.Initial, s.Space.ModelDim()+2)) {
 			i := len(c.taken) % len(turns)
-			if x, err = c.play(&turns[i], plan.Criteria[i]); err != nil {
+			if x, err = c.play(ctx, &turns[i], plan.Criteria[i]); err != nil {
 				return nil, err
 			}
 		}
@@ -105,6 +106,9 @@ type chooser struct {
 	// those of the ones that have not finished.
 	taken, underWay [][]float64
 	proposals       []Proposal
+	// openings have given reused of the proposals.
+	openings []opening
+	reused   int
 }
 
 func newChooser(ctx context.Context, s *State, plan Plan) (c *chooser, err error) {
@@ -142,14 +146,17 @@ type turn struct {
 	given     int
 }
 
-func (c *chooser) play(t *turn, build func() (Criterion, error)) (x []float64, err error) {
+func (c *chooser) play(ctx context.Context, t *turn, build func() (Criterion, error)) (x []float64, err error) {
 	if !t.built {
 		t.criterion, err = build()
 		t.built = true
 	}
-	for ; err == nil && t.criterion != nil && t.given < len(c.underWay); t.given++ {
-		t.criterion, err = t.criterion.Given(c.underWay[t.given])
+	for points := range slices.Chunk(c.underWay[t.given:], mostAtOnce) {
+		if err = cmp.Or(err, ctx.Err()); err == nil && t.criterion != nil {
+			t.criterion, err = t.criterion.Given(points)
+		}
 	}
+	t.given = len(c.underWay)
 	if err != nil || t.criterion == nil {
 		return nil, err
 	}
@@ -207,18 +214,17 @@ func (c *chooser) rounded(x []float64) []float64 {
 	return x
 }
 
-func (c *chooser) fresh(x []float64) bool {
-	return c.Stochastic || c.gap(c.Space.ToModel(nil, x)) > sameness
-}
-
 func (c *chooser) viable(x []float64) bool {
-	return c.allowed(x) && c.failures.Chances([][]float64{c.Space.ToModel(nil, x)})[0] < 0.9
+	m := c.Space.ToModel(nil, x)
+	return !c.repeats(m) && c.allowed(x) && c.failures.Chances([][]float64{m})[0] < 0.9
 }
 
 // gap is the squared distance to the nearest point taken.
-func (c *chooser) gap(m []float64) float64 {
+func (c *chooser) gap(m []float64) float64 { return gapTo(c.taken, m) }
+
+func gapTo(points [][]float64, m []float64) float64 {
 	nearest := math.Inf(1)
-	for _, other := range c.taken {
+	for _, other := range points {
 		sum := 0.0
 		for k, v := range other {
 			sum += (v - m[k]) * (v - m[k])
@@ -228,8 +234,55 @@ func (c *chooser) gap(m []float64) float64 {
 	return nearest
 }
 
+// repeats reports that a deterministic simulator has been given the point already.
+func (c *chooser) repeats(m []float64) bool {
+	// One coordinate tells most points apart.
+	return !c.Stochastic && slices.ContainsFunc(c.taken, func(other []float64) bool {
+		return (other[0]-m[0])*(other[0]-m[0]) <= sameness && gapTo([][]float64{other}, m) <= sameness
+	})
+}
+
+// An opening is a point where a run could fill the space.
+type opening struct {
+	x, m []float64
+	// gap is the squared distance to the nearest of the first seen points taken.
+	gap, penalty float64
+	seen         int
+}
+
 // farthest returns a point far from all those taken and from failures, or nil if none is left.
 func (c *chooser) farthest() []float64 {
+	const reuses = 64
+	if c.reused == reuses || c.reused == 0 {
+		c.open()
+		c.reused = 0
+	}
+	c.reused++
+	parallel.Chunks(len(c.openings), 64, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			o := &c.openings[i]
+			o.gap, o.seen = min(o.gap, gapTo(c.taken[o.seen:], o.m)), len(c.taken)
+		}
+	})
+	var best []float64
+	bestScore := math.Inf(-1)
+	for _, o := range c.openings {
+		if score := math.Log(o.gap) + o.penalty; o.gap > sameness && score > bestScore {
+			best, bestScore = o.x, score
+		}
+	}
+	if best == nil && c.reused > 1 {
+		c.reused = 0
+		return c.farthest()
+	}
+	if best == nil && c.Stochastic && len(c.openings) > 0 {
+		return c.openings[len(c.taken)%len(c.openings)].x
+	}
+	return best
+}
+
+// open draws the openings afresh.
+func (c *chooser) open() {
 	const tries = 1024
 	var options, points [][]float64
 	if count := c.Space.Count(); count <= float64(tries+2*len(c.taken)) {
@@ -246,15 +299,8 @@ func (c *chooser) farthest() []float64 {
 	for _, x := range options {
 		points = append(points, c.Space.ToModel(nil, c.rounded(x)))
 	}
-	var best []float64
-	bestScore := math.Inf(-1)
+	c.openings = make([]opening, len(points))
 	for i, penalty := range c.failures.penalties(points) {
-		if gap := c.gap(points[i]); gap > sameness && math.Log(gap)+penalty > bestScore {
-			best, bestScore = options[i], math.Log(gap)+penalty
-		}
+		c.openings[i] = opening{x: options[i], m: points[i], gap: math.Inf(1), penalty: penalty}
 	}
-	if best == nil && c.Stochastic && len(options) > 0 {
-		return options[len(c.taken)%len(options)]
-	}
-	return best
 }

@@ -1,10 +1,8 @@
 package study
 
 import (
-	"encoding/binary"
 	"fmt"
-	"hash/fnv"
-	"slices"
+	"hash/maphash"
 )
 
 // data are finished runs, in model coordinates.
@@ -72,11 +70,11 @@ func (d data) thinned(n, size int) (kept data) {
 	return kept
 }
 
-// without returns the runs that thinned leaves out.
+// without returns those of the first n runs that thinned leaves out.
 func (d data) without(n, size int) (rest data) {
 	size = min(size, n)
 	next := 0
-	for i := range d.y {
+	for i := range n {
 		if next < size && i == next*n/size {
 			next++
 		} else {
@@ -88,12 +86,18 @@ func (d data) without(n, size int) (rest data) {
 
 // fingerprint tells one set of runs from another.
 func (d data) fingerprint() uint64 {
-	hash := fnv.New64a()
+	var hash maphash.Hash
+	hash.SetSeed(hashSeed)
 	for i, x := range d.x {
-		_ = binary.Write(hash, binary.LittleEndian, append(slices.Clip(x), d.y[i]))
+		for _, m := range x {
+			maphash.WriteComparable(&hash, m)
+		}
+		maphash.WriteComparable(&hash, d.y[i])
 	}
 	return hash.Sum64()
 }
+
+var hashSeed = maphash.MakeSeed()
 
 // A kept value is reused for as long as the runs behind it are the same.
 type kept[T any] struct {
@@ -103,6 +107,8 @@ type kept[T any] struct {
 
 func (k *kept[T]) get(d data, compute func() (T, error)) (T, error) {
 	if fingerprint := d.fingerprint(); k.fingerprint != fingerprint {
+		// The old value may be large, and is let go first.
+		*k = kept[T]{}
 		value, err := compute()
 		if err != nil {
 			return value, err

@@ -16,7 +16,7 @@ func TestThinningSplitsTheRuns(t *testing.T) {
 		}
 		n, size := rapid.IntRange(1, len(d.y)).Draw(t, "n"), rapid.IntRange(1, 60).Draw(t, "size")
 		kept := d.thinned(n, size).y
-		if both := slices.Sorted(slices.Values(slices.Concat(kept, d.without(n, size).y))); len(kept) != min(n, size) || !slices.Equal(both, d.y) {
+		if both := slices.Sorted(slices.Values(slices.Concat(kept, d.without(n, size).y))); len(kept) != min(n, size) || !slices.Equal(both, d.y[:n]) {
 			t.Fatalf("kept %v, and with the rest %v", kept, both)
 		}
 	})

@@ -110,6 +110,15 @@ func (f fitter) each(old []form, change func(form) form) ([]form, error) {
 	return f.ranked(forms)
 }
 
+// extended adds runs to each form.
+func (f fitter) extended(forms []form, d data) (_ []form, err error) {
+	for at := 0; at < len(d.y) && err == nil; at += mostAtOnce {
+		end := min(at+mostAtOnce, len(d.y))
+		forms, err = f.each(forms, func(old form) form { return old.with(data{d.x[at:end], d.y[at:end]}) })
+	}
+	return forms, err
+}
+
 // ranked returns the forms that could be fitted, best first.
 func (f fitter) ranked(forms []form) ([]form, error) {
 	slices.SortStableFunc(forms, func(a, b form) int { return cmp.Compare(b.score, a.score) })

@@ -51,6 +51,14 @@ func (s *State) Unwarped() *State {
 	return plain
 }
 
+// Noisy returns the state of a simulator that is taken as stochastic, whatever was declared.
+func (s *State) Noisy() *State {
+	type key struct{}
+	noisy := s.variant(key{})
+	noisy.Stochastic = true
+	return noisy
+}
+
 // variant returns a copy of the state that keeps its own values, under key.
 func (s *State) variant(key any) *State {
 	memo, variant := Memo[map[any]any](s, key), *s

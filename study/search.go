@@ -79,7 +79,7 @@ func (c *chooser) try(points [][]float64, score scorer) []trial {
 	}
 	penalties := c.failures.penalties(snapped)
 	for i, value := range score(snapped) {
-		if math.IsNaN(value) || !c.allowed(trials[i].x) || !c.Stochastic && c.gap(snapped[i]) <= sameness {
+		if math.IsNaN(value) || !c.allowed(trials[i].x) || c.repeats(snapped[i]) {
 			value = math.Inf(-1)
 		}
 		trials[i].m, trials[i].score = snapped[i], value+penalties[i]

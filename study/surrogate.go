@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"example.com/sonde/kriging"
 )
@@ -35,6 +36,8 @@ const (
 	mostForRanges = 1000
 	// alwaysRefit is the number of runs up to which each new one changes the parameters.
 	alwaysRefit = 120
+	// mostAtOnce bounds the runs that are added to a model between two looks at the context.
+	mostAtOnce = 128
 )
 
 // Surrogate models an output for choosing runs. It has no rivals but itself.
@@ -50,6 +53,9 @@ func (s *State) Surrogate(ctx context.Context, output int) (*Surrogate, error) {
 // Hedge is Surrogate, but the three likeliest kinds of model take turns from
 // run to run, so that the runs do not rest on one kernel's assumptions.
 func (s *State) Hedge(ctx context.Context, output int) (*Surrogate, error) {
+	if s.Counts.Done >= mostForRanges {
+		return s.Surrogate(ctx, output)
+	}
 	return s.surrogate(ctx, output, true, len(s.Runs)%3, 1)
 }
 
@@ -67,6 +73,13 @@ func checkpoint(first, part, n int) int {
 	return count
 }
 
+// A stage is a step towards a surrogate, whose result a study keeps.
+type stage struct {
+	name                 string
+	output, skip, rivals int
+	quick                bool
+}
+
 func (s *State) surrogate(ctx context.Context, output int, quick bool, skip, rivals int) (*Surrogate, error) {
 	all := s.data(output)
 	n := len(all.y)
@@ -78,30 +91,37 @@ func (s *State) surrogate(ctx context.Context, output int, quick bool, skip, riv
 		compared = checkpoint(s.Initial, 5, n)
 		estimated = max(compared, checkpoint(alwaysRefit, 20, n))
 	}
-	type key struct {
-		output, skip, rivals int
-		quick                bool
-	}
-	first, f := all.thinned(compared, mostForChoice), s.fitter(ctx)
-	forms, err := Memo[kept[[]form]](s, key{output, 0, 0, quick}).get(first, func() ([]form, error) { return f.compare(first) })
+	first, most, f := all.thinned(compared, mostForChoice), all.thinned(estimated, mostForRanges), s.fitter(ctx)
+	forms, err := Memo[kept[[]form]](s, stage{"compared", output, 0, 0, quick}).get(first, func() ([]form, error) {
+		forms, err := f.compare(first)
+		if err != nil {
+			return nil, err
+		}
+		return slices.Clone(forms[:max(len(plausible(forms, len(first.y))), min(3, len(forms)))]), nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	forms = forms[skip%len(forms):]
 	forms = forms[:min(rivals, len(forms))]
-	most := all.thinned(estimated, mostForRanges)
-	if len(first.y) < len(most.y) {
-		refit := func() ([]form, error) {
-			return f.each(plausible(forms, len(first.y)), func(old form) form { return f.refit(most, old, old.warp) })
-		}
-		if forms, err = Memo[kept[[]form]](s, key{output, skip, rivals, quick}).get(most, refit); err != nil {
+	if len(most.y) == mostForRanges {
+		// Each rival now takes hundreds of megabytes, and the runs have long told them apart.
+		forms = forms[:min(2, len(forms))]
+	}
+	if settled := all.thinned(estimated, estimated); len(first.y) < estimated {
+		forms, err = Memo[kept[[]form]](s, stage{"estimated", output, skip, rivals, quick}).get(settled, func() ([]form, error) {
+			refitted, err := f.each(plausible(forms, len(first.y)), func(old form) form { return f.refit(most, old, old.warp) })
+			if err != nil {
+				return nil, err
+			}
+			return f.extended(plausible(refitted, len(most.y)), all.without(estimated, mostForRanges))
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	if rest := all.without(estimated, mostForRanges); len(rest.y) > 0 {
-		if forms, err = f.each(plausible(forms, len(most.y)), func(old form) form { return old.with(rest) }); err != nil {
-			return nil, err
-		}
+	if forms, err = f.extended(plausible(forms, len(most.y)), data{all.x[estimated:], all.y[estimated:]}); err != nil {
+		return nil, err
 	}
 	return weigh(forms, len(most.y)), nil
 }
@@ -134,8 +154,8 @@ func weigh(forms []form, n int) *Surrogate {
 	return s
 }
 
-// Believe returns the model with a run under way at x. It takes the model's own
-// mean for the output, which leaves every mean as it is and lowers the variances as the run will.
-func Believe(model *kriging.Model, x []float64) (*kriging.Model, error) {
-	return model.Condition([][]float64{x}, model.Mean([][]float64{x}), nil)
+// Believe returns the model with runs under way at the points. It takes the model's own mean
+// for their outputs, which leaves every mean as it is and lowers the variances as the runs will.
+func Believe(model *kriging.Model, points [][]float64) (*kriging.Model, error) {
+	return model.Condition(points, model.Mean(points), nil)
 }

@@ -67,7 +67,7 @@ type remainingVariance struct {
 
 func (c *remainingVariance) Candidates() [][]float64 { return c.points[:simulatedRuns] }
 
-func (c *remainingVariance) Given([]float64) (study.Criterion, error) {
+func (c *remainingVariance) Given([][]float64) (study.Criterion, error) {
 	return nil, errors.New("this criterion chooses one run at a time")
 }
 

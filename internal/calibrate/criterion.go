@@ -100,7 +100,10 @@ func (c criterion) Score(points [][]float64) []float64 {
 	return scores
 }
 
-func (c criterion) Given(x []float64) (study.Criterion, error) {
-	c.information, c.taken = c.information.With(c.space.FromModel(x), 1), append(slices.Clip(c.taken), x)
+func (c criterion) Given(points [][]float64) (study.Criterion, error) {
+	for _, x := range points {
+		c.information = c.information.With(c.space.FromModel(x), 1)
+	}
+	c.taken = append(slices.Clip(c.taken), points...)
 	return c, nil
 }

@@ -144,10 +144,10 @@ func (c criterion) Score(points [][]float64) []float64 {
 }
 
 // Given counts the outputs that the models predict at x as seen.
-func (c criterion) Given(x []float64) (_ study.Criterion, err error) {
-	c.seen, c.axes = slices.Concat(c.seen, c.predict([][]float64{x})), slices.Clone(c.axes)
+func (c criterion) Given(points [][]float64) (_ study.Criterion, err error) {
+	c.seen, c.axes = slices.Concat(c.seen, c.predict(points)), slices.Clone(c.axes)
 	for k, a := range c.axes {
-		if c.axes[k].model, err = study.Believe(a.model, x); err != nil {
+		if c.axes[k].model, err = study.Believe(a.model, points); err != nil {
 			return nil, err
 		}
 	}

@@ -106,8 +106,8 @@ func (c largest) Score(points [][]float64) []float64 {
 	return scores
 }
 
-func (c largest) Given(x []float64) (_ study.Criterion, err error) {
-	c.model, err = study.Believe(c.model, x)
+func (c largest) Given(points [][]float64) (_ study.Criterion, err error) {
+	c.model, err = study.Believe(c.model, points)
 	return c, err
 }
 
@@ -144,9 +144,9 @@ func (c integrated) Score(points [][]float64) []float64 {
 	return scores
 }
 
-func (c integrated) Given(x []float64) (study.Criterion, error) {
-	c.favoured = without(c.favoured, [][]float64{x})
-	model, err := study.Believe(c.model, x)
+func (c integrated) Given(points [][]float64) (study.Criterion, error) {
+	c.favoured = without(c.favoured, points)
+	model, err := study.Believe(c.model, points)
 	return c.on(model), err
 }
 
@@ -166,7 +166,7 @@ func (c disagreement) Score(points [][]float64) []float64 {
 	return scores
 }
 
-func (c disagreement) Given(x []float64) (study.Criterion, error) {
-	c.taken = append(slices.Clip(c.taken), x)
+func (c disagreement) Given(points [][]float64) (study.Criterion, error) {
+	c.taken = append(slices.Clip(c.taken), points...)
 	return c, nil
 }

@@ -35,7 +35,7 @@ func TestIntegratedScoreIsTheVarianceThatARunRemoves(t *testing.T) {
 	c.favoured = points[:1]
 	_, before := model.Predict(c.nodes)
 	for i, score := range c.on(model).Score(points) {
-		next, err := study.Believe(model, points[i])
+		next, err := study.Believe(model, points[i:i+1])
 		if err != nil {
 			t.Fatal(err)
 		}

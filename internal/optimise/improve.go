@@ -153,13 +153,12 @@ func (c *improvement) Slope(point, gradient []float64) float64 {
 }
 
 // Given takes the models' own means for the outputs of the run under way.
-func (c *improvement) Given(x []float64) (study.Criterion, error) {
-	s, err := c.given(x)
+func (c *improvement) Given(points [][]float64) (study.Criterion, error) {
+	s, err := c.given(points)
 	if err != nil {
 		return nil, err
 	}
-	at := [][]float64{x}
-	found := append(s.promised(at, s.forecast(at)), c.found...)
+	found := append(s.promised(points, s.forecast(points)), c.found...)
 	reference := c.reference
 	if reference == nil {
 		reference = s.reference(found)

@@ -68,8 +68,8 @@ func (k *knowledge) Score(points [][]float64) []float64 {
 	return scores
 }
 
-func (k *knowledge) Given(x []float64) (study.Criterion, error) {
-	model, err := study.Believe(k.model, x)
+func (k *knowledge) Given(points [][]float64) (study.Criterion, error) {
+	model, err := study.Believe(k.model, points)
 	if err != nil {
 		return nil, err
 	}

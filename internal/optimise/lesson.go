@@ -156,7 +156,7 @@ func (l *lesson) Score(points [][]float64) []float64 {
 	return scores
 }
 
-func (l *lesson) Given(x []float64) (study.Criterion, error) {
-	s, err := l.given(x)
+func (l *lesson) Given(points [][]float64) (study.Criterion, error) {
+	s, err := l.given(points)
 	return &lesson{scene: s, refining: l.refining}, err
 }

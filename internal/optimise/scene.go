@@ -219,19 +219,19 @@ func (s *scene) holds(run study.Run) bool {
 	return s.Allowed(run.Inputs)
 }
 
-// given returns the scene after a run at x that gave what the models expect.
-func (s *scene) given(x []float64) (*scene, error) {
+// given returns the scene after runs at the points that gave what the models expect.
+func (s *scene) given(points [][]float64) (*scene, error) {
 	next := *s
 	next.terms = slices.Clone(s.terms)
 	for i := range next.terms {
 		e := &next.terms[i]
-		model, err := study.Believe(e.surrogate.Model, x)
+		model, err := study.Believe(e.surrogate.Model, points)
 		if err != nil {
 			return nil, err
 		}
 		e.response, e.surrogate = direct{model}, &study.Surrogate{Model: model, Warp: e.surrogate.Warp}
 	}
-	next.designs = append(slices.Clip(s.designs), x)
+	next.designs = append(slices.Clip(s.designs), points...)
 	return &next, nil
 }
 

@@ -83,8 +83,8 @@ func (v *view) criterionOn(b band, rule Rule) *criterion {
 // Candidates are the band's own points: those that are in doubt.
 func (c *criterion) Candidates() [][]float64 { return c.x }
 
-func (c *criterion) Given(x []float64) (study.Criterion, error) {
-	model, err := study.Believe(c.model, x)
+func (c *criterion) Given(points [][]float64) (study.Criterion, error) {
+	model, err := study.Believe(c.model, points)
 	if err != nil {
 		return nil, err
 	}
