@@ -11,7 +11,7 @@ import (
 var ErrOrder = errors.New("the most extreme values came first, and too few of them were kept")
 
 // Sample gives the estimates of Measure, to the last bit, for values that come a
-// few at a time. It holds only the tails: two to three times what they need.
+// few at a time. It holds only the tails: up to three times what they need.
 type Sample struct {
 	options  Options
 	expected int
@@ -69,7 +69,11 @@ func (s *Sample) Add(values ...float64) {
 				s.err = errNotFinite
 			}
 			if len(k.above) > k.limit {
-				k.tidy(max(s.options.tailSize(s.expected, tail), 2*s.options.tailSize(s.n, tail)))
+				keep := s.options.tailSize(s.expected, tail)
+				if s.n > s.expected {
+					keep = max(keep, 2*s.options.tailSize(s.n, tail))
+				}
+				k.tidy(keep)
 			}
 		}
 	}

@@ -89,26 +89,23 @@ func (a *conditionalAnswer) printTable(cmd *cobra.Command) error {
 		}
 		names = append(names, name)
 	}
-	w := table.NewWriter(cmd.OutOrStdout(), names)
-	for i, row := range a.result.Values {
-		for first := 0; first < len(row); first += size {
-			for j, value := range a.points[i] {
-				writeValue(w, a.texts(j), value)
-			}
-			for _, v := range row[first : first+size] {
-				w.Number(v.Value)
-			}
-			for _, v := range row[first : first+size] {
-				w.Number(v.Low, v.High)
-			}
-			w.Number(a.result.Measures[first].Level)
-			w.Text(string(a.result.Measures[first].Tail), strconv.FormatBool(a.result.Far[i]))
-			if err := cmp.Or(w.EndRow(), cmd.Context().Err()); err != nil {
-				return err
-			}
+	w, bar, levels := table.NewWriter(cmd.OutOrStdout(), names), newProgress(cmd, "writing"), len(a.result.Measures)/size
+	defer bar.Clear()
+	err := w.Rows(cmd.Context(), len(a.points)*levels, bar.Show, func(w *table.Writer, row int) {
+		i, first := row/levels, row%levels*size
+		for j, value := range a.points[i] {
+			writeValue(w, a.texts(j), value)
 		}
-	}
-	return w.Flush()
+		for _, v := range a.result.Values[i][first : first+size] {
+			w.Number(v.Value)
+		}
+		for _, v := range a.result.Values[i][first : first+size] {
+			w.Number(v.Low, v.High)
+		}
+		w.Number(a.result.Measures[first].Level)
+		w.Text(string(a.result.Measures[first].Tail), strconv.FormatBool(a.result.Far[i]))
+	})
+	return cmp.Or(err, w.Flush())
 }
 
 // texts returns those that an input's values stand for, or nil if it is a number.
@@ -125,9 +122,11 @@ func (a *conditionalAnswer) printJSON(cmd *cobra.Command) error {
 	if err := printJSON(&summary, a); err != nil {
 		return err
 	}
-	out := bufio.NewWriter(cmd.OutOrStdout())
+	out, bar := bufio.NewWriter(cmd.OutOrStdout()), newProgress(cmd, "writing")
+	defer bar.Clear()
 	fmt.Fprintf(out, "%s,\n  \"points\": [", bytes.TrimSuffix(summary.Bytes(), []byte("\n}\n")))
 	for i, separator := 0, ""; i < len(a.points); i, separator = i+1, "," {
+		bar.Show(float64(i) / float64(len(a.points)))
 		text, err := json.Marshal(a.point(i))
 		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 			return err

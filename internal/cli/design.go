@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -180,21 +179,18 @@ func (d *madeDesign) writeCSV(cmd *cobra.Command) error {
 	}
 	w, bar := table.NewWriter(cmd.OutOrStdout(), names), newProgress(cmd, "writing")
 	defer bar.Clear()
-	for first, batch := 0, max(1024, 1<<17/len(names)); first < len(d.rows); first += batch {
-		bar.Show(float64(first) / float64(len(d.rows)))
-		err := w.Rows(min(batch, len(d.rows)-first), func(w *table.Writer, i int) {
-			for k, value := range d.rows[first+i] {
-				writeValue(w, d.inputs.variables[k].Labels, value)
-			}
-			if d.weights != nil {
-				w.Number(d.weights[first+i])
-			}
-		})
-		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
-			return err
+	err := w.Rows(cmd.Context(), len(d.rows), bar.Show, func(w *table.Writer, i int) {
+		for k, value := range d.rows[i] {
+			writeValue(w, d.inputs.variables[k].Labels, value)
 		}
+		if d.weights != nil {
+			w.Number(d.weights[i])
+		}
+	})
+	if err != nil {
+		return err
 	}
-	err := w.Flush()
+	err = w.Flush()
 	if d.optimality != nil {
 		d.optimality.print(cmd.ErrOrStderr())
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -91,7 +92,7 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 			hi := min(lo+part, len(x))
 			extrapolated := model.Extrapolates(x[lo:hi])
 			written, outside = written+hi-lo, outside+countTrue(extrapolated)
-			writeErr = cmp.Or(c.write(w, model, x[lo:hi], extrapolated, block.Texts, lo), cmd.Context().Err())
+			writeErr = c.write(cmd.Context(), w, model, x[lo:hi], extrapolated, block.Texts, lo)
 			c.format.Progress.Show(reader.Progress())
 		}
 		return writeErr
@@ -111,7 +112,7 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 }
 
 // write predicts at some points, which come from the rows of the kept columns from first on.
-func (c *predictCommand) write(w *table.Writer, model *surrogate.Model, points [][]float64, extrapolated []bool, kept [][]string, first int) error {
+func (c *predictCommand) write(ctx context.Context, w *table.Writer, model *surrogate.Model, points [][]float64, extrapolated []bool, kept [][]string, first int) error {
 	means, variances := make([][]float64, len(model.Outputs)), make([][]float64, len(model.Outputs))
 	coordinates := model.Coordinates(points)
 	for j, output := range model.Outputs {
@@ -122,7 +123,7 @@ func (c *predictCommand) write(w *table.Writer, model *surrogate.Model, points [
 		}
 	}
 	z := special.NormalQuantile((1 + c.confidence) / 2)
-	return w.Rows(len(points), func(w *table.Writer, i int) {
+	return w.Rows(ctx, len(points), nil, func(w *table.Writer, i int) {
 		for k, value := range points[i] {
 			writeValue(w, model.Inputs[k].Labels, value)
 		}

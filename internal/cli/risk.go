@@ -105,7 +105,7 @@ func riskFlags(cmd *cobra.Command) func(path string) (*riskRequest, error) {
 			if err := textbook.Check(); err != nil {
 				return nil, fmt.Errorf("--constant and --exponent: %w", err)
 			}
-			r.textbook = &textbook
+			r.textbook, r.stream = &textbook, true
 		}
 		return &r, nil
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,15 +14,15 @@ import (
 )
 
 const (
-	// maxKeptValues bounds the values of all tails that are in memory together.
-	maxKeptValues = 100_000_000
+	// maxTailValues bounds all the tails together. Up to twice as many values are in memory.
+	maxTailValues = 60_000_000
+	// maxUnforeseen bounds the values in memory where the number of rows cannot be told beforehand.
+	maxUnforeseen = 20_000_000
 	// keptForPipes is how many are kept, whatever the tails need so far, of input that cannot be read twice.
 	keptForPipes = 2_500_000
-	// maxRiskResults bounds columns × levels × measures.
-	maxRiskResults = 100_000
+	// maxRiskResults bounds columns × levels × measures, and maxStreamResults does in a stream, where each takes up to 100 kB.
+	maxRiskResults, maxStreamResults = 100_000, 5000
 )
-
-var errTailsTooLarge = fmt.Errorf("the tails have more than the limit of %d values in all; take fewer columns or levels nearer to 0 or 1, or give --stream", maxKeptValues)
 
 // estimator is a risk.Sample or a risk.Stream.
 type estimator interface {
@@ -38,7 +39,7 @@ func (r *riskRequest) answer(cmd *cobra.Command) (*riskSummary, error) {
 		if err != nil {
 			return nil, err
 		}
-		summary, err := r.read(cmd, reader, max(rows, reader.Rows))
+		summary, err := r.read(cmd, reader, cmp.Or(rows, reader.Rows, reader.LikelyRows+reader.LikelyRows/50))
 		reader.Close()
 		switch {
 		case !errors.Is(err, risk.ErrOrder):
@@ -50,7 +51,7 @@ func (r *riskRequest) answer(cmd *cobra.Command) (*riskSummary, error) {
 	}
 }
 
-// read measures a table of which the number of rows is known, or else 0.
+// read measures a table of which the number of rows is about known, or else 0.
 func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (*riskSummary, error) {
 	columns, err := r.pickColumns(reader)
 	if err != nil {
@@ -63,8 +64,11 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 	for j := 0; r.plot != "" && j < min(len(estimators), mostPanels); j++ {
 		estimators[j] = newSketch(estimators[j])
 	}
-	summary := &riskSummary{}
-	if summary.N, err = feedEstimators(cmd, reader, columns, estimators); err != nil {
+	summary, mostKept := &riskSummary{}, 3*maxTailValues
+	if rows == 0 || r.stream {
+		mostKept = maxUnforeseen
+	}
+	if summary.N, err = feedEstimators(cmd, reader, columns, estimators, mostKept); err != nil {
 		return nil, err
 	}
 	if summary.Failed, summary.Warnings = reader.Failed, leftOut(reader, false); summary.Failed > 0 {
@@ -101,16 +105,20 @@ func (r *riskRequest) pickColumns(reader *table.Reader) ([]int, error) {
 		}
 	}
 	_, columns, err := reader.Roles(nil, names)
-	if results := len(columns) * len(r.options.Levels) * (2 + len(r.options.Bregman)); results > maxRiskResults {
-		return nil, fmt.Errorf("these columns, levels and measures make %d results, and the limit is %d", results, maxRiskResults)
+	limit := maxRiskResults
+	if r.stream {
+		limit = maxStreamResults
+	}
+	if results := len(columns) * len(r.options.Levels) * (2 + len(r.options.Bregman)); results > limit {
+		return nil, fmt.Errorf("these columns, levels and measures make %d results, and the limit is %d", results, limit)
 	}
 	return columns, err
 }
 
 func (r *riskRequest) estimators(reader *table.Reader, columns, rows int) (all []estimator, err error) {
 	const many = 1 << 50
-	if exact := !r.stream && r.textbook == nil; exact && min(rows, r.options.TailSize(min(rows, many))) > maxKeptValues/columns {
-		return nil, fmt.Errorf("%s: %w", reader.Name, errTailsTooLarge)
+	if !r.stream && min(rows, r.options.TailSize(min(rows, many))) > maxTailValues/columns {
+		return nil, fmt.Errorf("%s: the tails have more than the limit of %d values in all; take fewer columns or levels nearer to 0 or 1, or give --stream", reader.Name, maxTailValues)
 	}
 	switch {
 	case reader.IsExport():
@@ -133,15 +141,15 @@ func (r *riskRequest) estimators(reader *table.Reader, columns, rows int) (all [
 }
 
 // feedEstimators gives each column's values to its estimator, and counts them. Of an export it gives only the draws of the input law.
-func feedEstimators(cmd *cobra.Command, reader *table.Reader, columns []int, estimators []estimator) (n int, err error) {
+func feedEstimators(cmd *cobra.Command, reader *table.Reader, columns []int, estimators []estimator, mostKept int) (n int, err error) {
 	err = reader.Runs(cmd.Context(), table.RunColumns{Outputs: columns, Origin: string(study.Sampled)}, func(_ [][]float64, b *table.Block) error {
 		kept := 0
 		for j, e := range estimators {
 			e.Add(b.Numbers[j]...)
 			kept += e.Kept()
 		}
-		if n += b.Len(); kept > 3*maxKeptValues {
-			return fmt.Errorf("%s: %w", reader.Name, errTailsTooLarge)
+		if n += b.Len(); kept > mostKept {
+			return fmt.Errorf("%s: the tails take more than the limit of %d values in memory; give a plain file or --stream, fewer columns, or levels nearer to 0 or 1", reader.Name, mostKept)
 		}
 		return nil
 	})

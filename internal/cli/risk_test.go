@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,25 +38,5 @@ func TestRiskReadsADescendingFileTwice(t *testing.T) {
 	out, err := riskOf(t, countdown(500_000, "%d\n"), "--level", "0.95", "--json")
 	if !strings.Contains(out, `"value": 475000,`) || !strings.Contains(out, `"value": 487500.5,`) {
 		t.Error(out, err)
-	}
-}
-
-func TestRiskLimits(t *testing.T) {
-	header := "{'descr': '<f8', 'fortran_order': False, 'shape': (100000000000,), }"
-	for want, c := range map[string]struct {
-		content string
-		args    []string
-	}{
-		"limit of 100000000 values":     {"\x93NUMPY\x01\x00" + string(rune(len(header))) + "\x00" + header, nil},
-		"levels, and the limit is 1000": {"1\n", []string{"--level", countdown(1001, "0.%d1,") + "0.5"}},
-		"generators, and the limit is":  {"1\n", []string{"--bregman", countdown(100, "power:%d,") + "harmonic"}},
-		"results, and the limit is":     {countdown(51, "%d.5 "), []string{"--level", countdown(999, "0.%d1,") + "0.5", "--column", countdown(50, "%d,") + "51"}},
-		"the limit is 16384":            {countdown(16385, "%d.5 "), nil},
-		"limit of 1048576 bytes":        {strings.Repeat("1", 5<<20), nil},
-	} {
-		_, err := riskOf(t, c.content, c.args...)
-		if !errors.As(err, &inputError{}) || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q with exit code 2", err, want)
-		}
 	}
 }

@@ -25,7 +25,7 @@ type Cursor struct {
 	Column
 	pages pageReader
 
-	dictionary, page, out Values
+	dictionary, page Values
 	// used counts the page's values that were handed out.
 	used            int
 	levels, indexes []uint32
@@ -34,29 +34,27 @@ type Cursor struct {
 // Cursor starts reading a column.
 func (f *File) Cursor(column int) *Cursor {
 	c := f.Columns[column]
-	return &Cursor{Column: c, pages: pageReader{input: f.input, leaf: c.leaf, groups: f.groups, stored: bufio.NewReader(nil)}}
+	return &Cursor{Column: c, pages: pageReader{file: f, leaf: c.leaf, groups: f.groups, stored: bufio.NewReader(nil)}}
 }
 
-// Read returns the next n cells, which are valid until the next call.
-func (c *Cursor) Read(n int) (_ Values, err error) {
+// Read puts the next n cells in out.
+func (c *Cursor) Read(out *Values, n int) (err error) {
 	defer damagedOnPanic(&err)
 	if c.Kind == Unreadable {
-		return Values{}, fmt.Errorf("the column %q is nested, or of a type that is neither numbers nor text", c.Name)
+		return fmt.Errorf("the column %q is nested, or of a type that is neither numbers nor text", c.Name)
 	}
-	for c.out.reset(); c.out.count() < n; {
-		end := min(c.page.count(), c.used+n-c.out.count())
+	for out.reset(); out.count() < n && err == nil; {
+		end := min(c.page.count(), c.used+n-out.count())
 		if c.Kind == Text {
-			c.out.Texts = append(c.out.Texts, c.page.Texts[c.used:end]...)
+			out.Texts = append(out.Texts, c.page.Texts[c.used:end]...)
 		} else {
-			c.out.Numbers = append(c.out.Numbers, c.page.Numbers[c.used:end]...)
+			out.Numbers = append(out.Numbers, c.page.Numbers[c.used:end]...)
 		}
-		if c.used = end; c.out.count() < n {
-			if err := c.nextPage(); err != nil {
-				return Values{}, err
-			}
+		if c.used = end; out.count() < n {
+			err = c.nextPage()
 		}
 	}
-	return c.out, nil
+	return err
 }
 
 func (c *Cursor) nextPage() error {

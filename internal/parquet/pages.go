@@ -2,22 +2,24 @@ package parquet
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"runtime"
+	"sync"
 
-	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/compress/brotli"
-	"github.com/parquet-go/parquet-go/compress/gzip"
-	"github.com/parquet-go/parquet-go/compress/snappy"
-	"github.com/parquet-go/parquet-go/compress/zstd"
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 )
 
-// mostInPage bounds the values of a page. Writers aim at a megabyte.
-const mostInPage = 1 << 27
+// The pages that are open together may unpack to so many times the file's size, or
+// else to a fixed size. Writers aim at a megabyte a page, but some put a whole column in one.
+const maxExpansion, anyExpansion = 32, 128 << 20
 
 // A page is a piece of a column, or its dictionary.
 type page struct {
@@ -34,7 +36,7 @@ func (p *page) rows() int {
 
 // pageReader gives a column's pages in order, and unpacks the next few meanwhile.
 type pageReader struct {
-	input  io.ReaderAt
+	file   *File
 	leaf   int
 	groups []format.RowGroup
 
@@ -44,6 +46,8 @@ type pageReader struct {
 	left   int64
 	// ahead starts with the page that was given last.
 	ahead []*page
+	// largest is the most bytes that a page has unpacked to.
+	largest int64
 }
 
 // next returns a page that is valid until the next call.
@@ -52,7 +56,7 @@ func (r *pageReader) next() (*page, error) {
 	if len(r.ahead) > 0 {
 		spare, r.ahead = r.ahead[0], r.ahead[1:]
 	}
-	for len(r.ahead) <= min(runtime.GOMAXPROCS(0), 4) && r.hasMore() {
+	for (len(r.ahead) == 0 || len(r.ahead) <= min(runtime.GOMAXPROCS(0), 4) && r.file.held < 32<<20) && r.hasMore() {
 		if err := r.read(spare); err != nil {
 			return nil, err
 		}
@@ -68,7 +72,7 @@ func (r *pageReader) hasMore() bool {
 		if offset := r.chunk.DictionaryPageOffset; offset > 0 {
 			start = min(start, offset)
 		}
-		r.stored.Reset(io.NewSectionReader(r.input, start, r.chunk.TotalCompressedSize))
+		r.stored.Reset(io.NewSectionReader(r.file.input, start, r.chunk.TotalCompressedSize))
 	}
 	return r.left > 0
 }
@@ -78,8 +82,11 @@ func (r *pageReader) read(p *page) error {
 	if err := decodeThrift(r.stored, 1<<16, &p.header); err != nil {
 		return err
 	}
-	if r.left -= int64(p.rows()); r.left < 0 || p.rows() < 0 || p.rows() > mostInPage || int64(p.header.CompressedPageSize) > r.chunk.TotalCompressedSize {
+	if r.left -= int64(p.rows()); r.left < 0 || p.rows() < 0 || int64(p.header.CompressedPageSize) > r.file.size {
 		return errDamaged
+	}
+	if err := r.hold(max(int64(p.header.UncompressedPageSize), 8*int64(p.rows()))); err != nil {
+		return err
 	}
 	p.packed = resize(p.packed, int(p.header.CompressedPageSize))
 	if _, err := io.ReadFull(r.stored, p.packed); err != nil {
@@ -89,8 +96,52 @@ func (r *pageReader) read(p *page) error {
 	return nil
 }
 
-var codecs = map[format.CompressionCodec]compress.Codec{
-	format.Snappy: &snappy.Codec{}, format.Gzip: &gzip.Codec{}, format.Zstd: &zstd.Codec{}, format.Brotli: &brotli.Codec{},
+// hold allows for a page of some size.
+func (r *pageReader) hold(size int64) error {
+	if size > r.largest {
+		r.largest, r.file.held = size, r.file.held+size-r.largest
+	}
+	if r.file.held > max(anyExpansion, maxExpansion*r.file.size) {
+		return fmt.Errorf("its pages unpack to more than the limit of %d MB, or %d times the file's size; write it with smaller row groups", anyExpansion>>20, maxExpansion)
+	}
+	return nil
+}
+
+var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false)) // the options are valid
+	return decoder
+})
+
+// decompress fills dst, and never goes beyond it, as the codecs of parquet-go would on damaged data.
+func decompress(codec format.CompressionCodec, dst, src []byte) (err error) {
+	var length int
+	switch codec {
+	case format.Snappy:
+		if length, err = snappy.DecodedLen(src); length == len(dst) {
+			_, err = snappy.Decode(dst, src)
+		}
+	case format.Zstd:
+		var unpacked []byte
+		unpacked, err = zstdDecoder().DecodeAll(src, dst[:0])
+		if length = len(unpacked); length > 0 && &unpacked[0] != &dst[0] {
+			copy(dst, unpacked)
+		}
+	case format.Lz4Raw:
+		length, err = lz4.UncompressBlock(src, dst)
+	case format.Brotli:
+		length, err = io.ReadFull(brotli.NewReader(bytes.NewReader(src)), dst)
+	case format.Gzip:
+		var stream io.Reader
+		if stream, err = gzip.NewReader(bytes.NewReader(src)); err == nil {
+			length, err = io.ReadFull(stream, dst)
+		}
+	default:
+		return fmt.Errorf("the file is compressed with %v; Sonde reads Snappy, Zstandard, gzip, Brotli and raw LZ4", codec)
+	}
+	if err != nil || length != len(dst) {
+		return errDamaged
+	}
+	return nil
 }
 
 func (p *page) unpack() (err error) {
@@ -101,24 +152,10 @@ func (p *page) unpack() (err error) {
 	// In the second version of a data page, the levels come first and are not compressed.
 	second := p.header.DataPageHeaderV2.V
 	levels := int(second.RepetitionLevelsByteLength + second.DefinitionLevelsByteLength)
-	size := int(p.header.UncompressedPageSize) - levels
-	p.data = p.packed[levels:]
-	switch codec, known := codecs[p.codec]; {
-	case p.codec == format.Uncompressed || len(p.data) == 0 || second.IsCompressed.Valid && !second.IsCompressed.V:
+	if p.data = p.packed[levels:]; p.codec == format.Uncompressed || len(p.data) == 0 || second.IsCompressed.Valid && !second.IsCompressed.V {
 		return nil
-	case p.codec == format.Lz4Raw:
-		// The codec of parquet-go answers damaged data by doubling its buffer without end.
-		var length int
-		p.buffer = resize(p.buffer, size)
-		length, err = lz4.UncompressBlock(p.data, p.buffer)
-		p.buffer = p.buffer[:length]
-	case known:
-		p.buffer, err = codec.Decode(p.buffer[:0], p.data)
-	default:
-		return fmt.Errorf("the file is compressed with %v; Sonde reads Snappy, Zstandard, gzip, Brotli and raw LZ4", p.codec)
 	}
-	if p.data = p.buffer; err != nil || len(p.data) != size {
-		return errDamaged
-	}
-	return nil
+	p.buffer = resize(p.buffer, int(p.header.UncompressedPageSize)-levels)
+	p.data = p.buffer
+	return decompress(p.codec, p.buffer, p.packed[levels:])
 }

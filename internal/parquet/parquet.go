@@ -19,6 +19,12 @@ import (
 // Magic starts and ends a Parquet file.
 const Magic = "PAR1"
 
+// Limits on a file.
+const (
+	maxFooter             = 64 << 20
+	anyRows, maxRowsAByte = 100_000_000, 200
+)
+
 var errDamaged = errors.New("the Parquet file is damaged or cut short")
 
 // Kind is what a column holds.
@@ -54,6 +60,8 @@ type File struct {
 
 	input  io.ReaderAt
 	groups []format.RowGroup
+	// size is the file's, and held the sum of each cursor's largest page.
+	size, held int64
 }
 
 // Open reads a file's footer.
@@ -66,6 +74,8 @@ func Open(input io.ReaderAt, size int64) (_ *File, err error) {
 	length := int64(binary.LittleEndian.Uint32(end[:]))
 	if length > size-12 {
 		return nil, errDamaged
+	} else if length > maxFooter {
+		return nil, fmt.Errorf("its footer is larger than the limit of %d MB; write it with fewer row groups", maxFooter>>20)
 	}
 	footer := make([]byte, length)
 	if _, err := input.ReadAt(footer, size-8-length); err != nil {
@@ -75,11 +85,14 @@ func Open(input io.ReaderAt, size int64) (_ *File, err error) {
 	if err := decodeThrift(bytes.NewReader(footer), length, &meta); err != nil {
 		return nil, err
 	}
-	f := &File{input: input, groups: meta.RowGroups}
+	f := &File{input: input, groups: meta.RowGroups, size: size}
 	for _, group := range f.groups {
 		if f.Rows += int(group.NumRows); group.NumRows < 0 || f.Rows < 0 {
 			return nil, errDamaged
 		}
+	}
+	if int64(f.Rows) > max(anyRows, maxRowsAByte*size) {
+		return nil, fmt.Errorf("it unpacks to %d rows, and the limit is %d, or %d for each of its bytes", f.Rows, anyRows, maxRowsAByte)
 	}
 	// The schema is a tree, listed depth first.
 	for at, leaves := 1, 0; at < len(meta.Schema); {
@@ -136,24 +149,39 @@ func damagedOnPanic(err *error) {
 // decodeThrift reads a structure that has at most size bytes.
 func decodeThrift(input io.Reader, size int64, value any) error {
 	var protocol thrift.CompactProtocol
-	if err := thrift.NewDecoder(boundedLists{protocol.NewReader(input), size}).Decode(value); err != nil {
+	if err := thrift.NewDecoder(boundedLengths{protocol.NewReader(input), size}).Decode(value); err != nil {
 		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
 	return nil
 }
 
-// boundedLists keeps a damaged length from becoming an allocation.
-type boundedLists struct {
+// boundedLengths keeps a damaged length from becoming an allocation.
+type boundedLengths struct {
 	thriftReader
 	most int64
 }
 
 type thriftReader = thrift.Reader
 
-func (r boundedLists) ReadList() (thrift.List, error) {
+func (r boundedLengths) ReadList() (thrift.List, error) {
 	list, err := r.thriftReader.ReadList()
-	if int64(list.Size) > r.most {
+	if int64(list.Size) > min(r.most, 1<<18) {
 		return list, io.ErrUnexpectedEOF
 	}
 	return list, err
+}
+
+func (r boundedLengths) ReadBytes() ([]byte, error) {
+	length, err := r.ReadLength()
+	if err != nil || int64(length) > r.most {
+		return nil, io.ErrUnexpectedEOF
+	}
+	data := make([]byte, length)
+	_, err = io.ReadFull(r.Reader(), data)
+	return data, err
+}
+
+func (r boundedLengths) ReadString() (string, error) {
+	data, err := r.ReadBytes()
+	return string(data), err
 }

@@ -87,6 +87,17 @@ func (c *Cursor) decodeWith(decoder encoding.Encoding, v *Values, data []byte) (
 		data, err = decoder.DecodeFixedLenByteArray(nil, data, int(c.element.TypeLength.V))
 		cells = slices.Collect(slices.Chunk(data, int(c.element.TypeLength.V)))
 	default:
+		// Each text may repeat the start of the one before, and so hold far more than the page.
+		if decoder.Encoding() == format.DeltaByteArray {
+			repeated, _ := decoders[format.DeltaBinaryPacked].DecodeInt32(nil, data)
+			total := int64(0)
+			for _, length := range repeated {
+				total += int64(length)
+			}
+			if err := c.pages.hold(total); err != nil {
+				return err
+			}
+		}
 		var offsets []uint32
 		data, offsets, err = decoder.DecodeByteArray(nil, data, nil)
 		for i := 1; i < len(offsets); i++ {
@@ -139,7 +150,7 @@ func unpackRuns(dst []uint32, n int, data []byte, width int) []uint32 {
 		if length <= 0 {
 			panic(errDamaged)
 		}
-		count, left := int(min(header>>1, mostInPage)), n-len(dst)
+		count, left := int(min(header>>1, uint64(n))), n-len(dst)
 		if data = data[length:]; header&1 == 1 {
 			dst, data = unpackBits(dst, min(8*count, left), data, width), data[min(count*width, len(data)):]
 			continue

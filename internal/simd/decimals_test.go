@@ -17,7 +17,7 @@ func scanRow(t *testing.T, row string) bool {
 	before := strings.Repeat("9", 33)
 	text := []byte(before + row + "\n" + strings.Repeat("9", RowSlack))
 	dst := []float64{0, 0, 0, guard}
-	count, next := ScanRows(dst[:3], text[:len(text)-RowSlack], len(before), &RowFormat{Wanted: []bool{true, true}, Separator: ',', Newline: '\n', Point: '.'})
+	count, next := ScanRows(dst[:3], text[:len(text)-RowSlack], len(before), &RowFormat{Skips: []uint16{0, 0}, Separator: ',', Newline: '\n', Point: '.'})
 	if dst[3] != guard || count == 0 && next != len(before) {
 		t.Fatalf("%q: %v, %d numbers, next %d", row, dst, count, next)
 	}

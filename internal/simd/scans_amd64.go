@@ -8,7 +8,7 @@ package simd
 func reachingAVX2(dst *float64, x *float64, n int, sign float64, floor float64, count *int)
 
 //go:noescape
-func scanRowsAVX2(scan *[10]int, text *byte, wanted *bool, numbers *float64, powers *uint64)
+func scanRowsAVX2(scan *[10]int, text *byte, skips *uint16, numbers *float64, powers *uint64)
 
 //go:noescape
 func reachingAVX512(dst *float64, x *float64, n int, sign float64, floor float64, count *int)

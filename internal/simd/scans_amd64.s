@@ -129,8 +129,8 @@ DATA lastBytes<>+48(SB)/8, $0xffffffffffffffff
 DATA lastBytes<>+56(SB)/8, $0xffffffffffffffff
 GLOBL lastBytes<>(SB), RODATA|NOPTR, $64
 
-// func scanRowsAVX2(scan *[10]int, text *byte, wanted *bool, numbers *float64, powers *uint64)
-// Requires: AVX, AVX2, BMI, BMI2, LZCNT
+// func scanRowsAVX2(scan *[10]int, text *byte, skips *uint16, numbers *float64, powers *uint64)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, LZCNT, POPCNT
 TEXT ·scanRowsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         scan+0(FP), AX
 	MOVQ         text+8(FP), CX
@@ -156,12 +156,58 @@ row:
 	XORL R9, R9
 
 cell:
+	MOVBQZX (CX)(BX*1), DX
+	CMPQ    DX, $0x20
+	JE      space
+	MOVQ    skips+16(FP), SI
+	MOVWQZX (SI)(R9*2), SI
+	CMPQ    SI, $0x01
+	JB      number
+	JE      one
+	MOVQ    BX, DX
+
+stretch:
+	VMOVDQU   (CX)(DX*1), Y0
+	VPMINUB   Y0, Y7, Y1
+	VPCMPEQB  Y0, Y1, Y1
+	VPCMPEQB  Y0, Y8, Y2
+	VPOR      Y2, Y1, Y1
+	VPCMPEQB  Y0, Y9, Y0
+	VPANDN    Y1, Y0, Y1
+	VPMOVMSKB Y0, DI
+	VPMOVMSKB Y1, R10
+	BLSMSKQ   R10, R11
+	ANDQ      R11, DI
+	POPCNTQ   DI, R11
+	CMPQ      R11, SI
+	JAE       reached
+	SUBQ      R11, SI
+	ADDQ      R11, R9
+	LEAQ      64(DX), R11
+	LZCNTQ    DI, DI
+	SUBQ      DI, R11
+	CMPQ      DI, $0x40
+	CMOVQNE   R11, BX
+	ADDQ      $0x20, DX
+	TESTQ     R10, R10
+	JZ        stretch
+	MOVBQZX   (CX)(BX*1), DX
+	CMPQ      DX, $0x20
+	JE        space
+	JMP       one
+
+reached:
+	ADDQ   SI, R9
+	DECQ   SI
+	MOVQ   $0x00000001, R11
+	SHLXQ  SI, R11, R11
+	PDEPQ  DI, R11, R11
+	TZCNTQ R11, R11
+	LEAQ   1(DX)(R11*1), BX
+	JMP    cell
+
+one:
 	MOVBQZX      (CX)(BX*1), DX
-	CMPQ         DX, $0x20
-	JE           space
-	MOVQ         wanted+16(FP), SI
-	CMPB         (SI)(R9*1), $0x00
-	JNE          number
 	CMPQ         DX, $0x22
 	JE           quoted
 	CMPQ         DX, $0x23

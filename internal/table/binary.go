@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -18,83 +19,107 @@ type binarySource struct {
 	rows int
 	// width is the size of a row in bytes, where a whole one must be read for any of its cells.
 	width int
-	// read fills each vector with the next n cells of its column. The columns are the same at every call.
-	read func(n int, columns []int, vectors []vector) error
+	// read fills a batch's vectors. Unless anywhere is set, batches are read one at a time, in order.
+	read     func(b *batch) error
+	anywhere bool
 	// done is told the share of the rows that has been read.
 	done func(share float64)
 }
 
-func (s *binarySource) blocks(_ context.Context, p Selection, emit func(*Block) error) error {
-	columns := slices.Concat(p.Numbers, p.Texts)
-	slices.Sort(columns)
-	columns = slices.Compact(columns)
-	vectors, b := make([]vector, len(columns)), newBlock(p)
-	cells := func(column int) vector {
-		i, _ := slices.BinarySearch(columns, column)
-		return vectors[i]
-	}
-	batch := max(16, chunkBytes/max(8, s.width, 8*len(columns)))
-	for b.linesBefore = 0; b.linesBefore < s.rows; b.linesBefore += batch {
-		n := min(batch, s.rows-b.linesBefore)
-		if err := s.read(n, columns, vectors); err != nil {
-			return err
-		}
-		s.done(float64(b.linesBefore+n) / float64(s.rows))
-		if !p.takePlain(b, n, cells) {
-			if err := p.takeRows(b, n, cells); err != nil {
-				return err
-			}
-		}
-		if err := emit(b); err != nil {
-			return err
-		}
-	}
-	return nil
+// A batch is n rows of some columns, from the row first on.
+type batch struct {
+	first, n int
+	columns  []int
+	vectors  []vector
+	// stored is for the source.
+	stored []byte
+	block  Block
+	err    error
 }
 
-// takePlain fills b in bulk, if no cell needs care.
-func (p Selection) takePlain(b *Block, n int, cells func(column int) vector) bool {
-	for j, column := range p.Texts {
-		if b.Texts[j] = append(b.Texts[j][:0], cells(column).Texts...); len(b.Texts[j]) != n {
+func (s *binarySource) blocks(ctx context.Context, selection Selection, emit func(*Block) error) error {
+	if s.rows == 0 {
+		return nil
+	}
+	columns := slices.Compact(slices.Sorted(slices.Values(slices.Concat(selection.Numbers, selection.Texts))))
+	size, next := max(4, 2*chunkBytes/max(8, s.width, 8*len(columns))), 0
+	take := func(b *batch) bool {
+		if b.vectors == nil {
+			b.columns, b.vectors = columns, make([]vector, len(columns))
+		}
+		b.first, b.n = next, min(size, s.rows-next)
+		if next += b.n; !s.anywhere {
+			b.err = s.read(b)
+		}
+		return next < s.rows && b.err == nil
+	}
+	work := func(b *batch) {
+		if s.anywhere {
+			b.err = s.read(b)
+		}
+		if b.block.linesBefore = b.first; b.err == nil && !b.takePlain(selection) {
+			b.err = b.takeRows(selection)
+		}
+	}
+	return inOrder(ctx, take, work, func(b *batch) error {
+		if b.err != nil {
+			return b.err
+		}
+		s.done(float64(b.first+b.n) / float64(s.rows))
+		return emit(&b.block)
+	})
+}
+
+func (b *batch) cells(column int) vector {
+	i, _ := slices.BinarySearch(b.columns, column)
+	return b.vectors[i]
+}
+
+// takePlain makes the vectors the block's columns, if no cell needs care.
+func (b *batch) takePlain(s Selection) bool {
+	block := &b.block
+	block.Numbers, block.Texts, block.gaps = block.Numbers[:0], block.Texts[:0], 0
+	for _, column := range s.Texts {
+		if block.Texts = append(block.Texts, b.cells(column).Texts); len(b.cells(column).Texts) != b.n {
 			return false
 		}
 	}
-	for j, column := range p.Numbers {
-		numbers := cells(column).Numbers
-		b.Numbers[j] = slices.Grow(b.Numbers[j][:0], n)[:n]
+	block.scratch = slices.Grow(block.scratch[:0], b.n)[:b.n]
+	for _, column := range s.Numbers {
+		numbers := b.cells(column).Numbers
 		// Only what is not finite reaches an infinite floor.
-		if len(numbers) != n || simd.Reaching(b.Numbers[j], numbers, 1, math.Inf(1)) > 0 {
+		if block.Numbers = append(block.Numbers, numbers); len(numbers) != b.n || simd.Reaching(block.scratch, numbers, 1, math.Inf(1)) > 0 {
 			return false
 		}
-		copy(b.Numbers[j], numbers)
 	}
-	if b.gaps = 0; b.Len() != n || b.lines[n-1] != int32(n) {
-		b.lines = b.lines[:0]
-		for i := range n {
-			b.lines = append(b.lines, int32(i+1))
+	if block.Len() != b.n || block.lines[b.n-1] != int32(b.n) {
+		block.lines = slices.Grow(block.lines[:0], b.n)
+		for i := range b.n {
+			block.lines = append(block.lines, int32(i+1))
 		}
 	}
 	return true
 }
 
-func (p Selection) takeRows(b *Block, n int, cells func(column int) vector) error {
-	b.lines = b.lines[:0]
-	b.reset()
-	for i := range n {
+func (b *batch) takeRows(s Selection) error {
+	block := &b.block
+	block.Numbers = nil // they may be the vectors
+	block.reset(s)
+	for i := range b.n {
 		var gap *cellError
-		for j, column := range p.Numbers {
-			x, cause, missing := numberAt(cells(column), i)
+		for j, column := range s.Numbers {
+			x, cause, missing := numberAt(b.cells(column), i)
 			if cause != "" && !missing {
-				return cellError{b.linesBefore + i + 1, column, cause}
+				return cellError{b.first + i + 1, column, cause}
 			}
-			if b.Numbers[j] = append(b.Numbers[j], x); missing && gap == nil {
+			if block.Numbers[j] = append(block.Numbers[j], x); missing && gap == nil {
 				gap = &cellError{i + 1, column, cause}
 			}
 		}
-		for j, column := range p.Texts {
-			b.Texts[j] = append(b.Texts[j], textAt(cells(column), i))
+		for j, column := range s.Texts {
+			block.Texts[j] = append(block.Texts[j], textAt(b.cells(column), i))
 		}
-		p.endRow(b, i+1, gap)
+		s.endRow(block, i+1, gap)
 	}
 	return nil
 }
@@ -105,8 +130,7 @@ func numberAt(v vector, i int) (x float64, cause string, missing bool) {
 		if x, ok := ParseNumber(strings.TrimSpace(v.Texts[i])); ok {
 			return x, "", false
 		}
-		cause, missing = notation{point: '.'}.whyNot(v.Texts[i], Options{})
-		return math.NaN(), cause, missing
+		return math.NaN(), notation{point: '.'}.whyNot(v.Texts[i], Options{}), isMissing(v.Texts[i])
 	}
 	switch x = v.Numbers[i]; {
 	case math.IsInf(x, 0):
@@ -127,8 +151,8 @@ func textAt(v vector, i int) string {
 	return string(AppendNumber(nil, v.Numbers[i]))
 }
 
-func (r *Reader) openParquet(whole wholeFile) error {
-	input, err := whole()
+func (r *Reader) openParquet(start io.Reader) error {
+	input, err := r.whole(start)
 	if err != nil {
 		return err
 	}
@@ -142,12 +166,12 @@ func (r *Reader) openParquet(whole wholeFile) error {
 	}
 	var cursors []*parquet.Cursor
 	r.Named = true
-	return r.useBinary(&binarySource{rows: file.Rows, read: func(n int, columns []int, vectors []vector) (err error) {
-		for i := 0; i < len(columns) && err == nil; i++ {
+	return r.useBinary(&binarySource{rows: file.Rows, read: func(b *batch) (err error) {
+		for i := 0; i < len(b.columns) && err == nil; i++ {
 			if i == len(cursors) {
-				cursors = append(cursors, file.Cursor(columns[i]))
+				cursors = append(cursors, file.Cursor(b.columns[i]))
 			}
-			vectors[i], err = cursors[i].Read(n)
+			err = cursors[i].Read(&b.vectors[i], b.n)
 		}
 		return err
 	}})
@@ -157,7 +181,7 @@ func (r *Reader) useBinary(s *binarySource) error {
 	if len(r.Names) == 0 {
 		return errEmpty
 	}
-	s.done = func(share float64) { r.read.Store(int64(share * float64(r.size))) }
-	r.source, r.Rows, r.hasRows = s, s.rows, true
+	s.done = func(share float64) { r.done = share }
+	r.source, r.Rows, r.LikelyRows, r.hasRows = s, s.rows, s.rows, true
 	return checkWidth(len(r.Names))
 }

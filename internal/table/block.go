@@ -28,6 +28,8 @@ type Block struct {
 	// gaps counts the rows that lack a number, and firstGap is the first such cell.
 	gaps     int
 	firstGap cellError
+	// filledIn counts the cells that short rows lack.
+	filledIn int
 	// scratch is for the parser that fills the block.
 	scratch []float64
 }
@@ -55,10 +57,6 @@ func (b *Block) move(to, from int) {
 	b.lines[to] = b.lines[from]
 }
 
-func newBlock(s Selection) *Block {
-	return &Block{Numbers: make([][]float64, len(s.Numbers)), Texts: make([][]string, len(s.Texts))}
-}
-
 // truncate keeps the first n rows.
 func (b *Block) truncate(n int) {
 	for j := range b.Numbers {
@@ -70,9 +68,13 @@ func (b *Block) truncate(n int) {
 	b.lines = b.lines[:n]
 }
 
-func (b *Block) reset() {
+// reset empties the block, for the columns of a selection.
+func (b *Block) reset(s Selection) {
+	if b.Numbers == nil {
+		b.Numbers, b.Texts = make([][]float64, len(s.Numbers)), make([][]string, len(s.Texts))
+	}
 	b.truncate(0)
-	b.gaps = 0
+	b.gaps, b.filledIn = 0, 0
 }
 
 // cellError is a fault in one cell or, with column -1, in a whole line.
@@ -95,6 +97,10 @@ func (s Selection) endRow(b *Block, line int, gap *cellError) {
 	}
 }
 
+const countedGaps = 100_000
+
+var errEnough = errors.New("enough gaps were counted")
+
 const skipAdvice = "--skip-missing leaves such rows out"
 
 // Each calls use on the rows in order, a block at a time, in constant memory.
@@ -114,7 +120,10 @@ func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) 
 		gaps += b.gaps
 		rows += b.Len()
 		r.showProgress(rows)
-		// After a gap that will be refused, reading goes on only to count the others.
+		// After a gap that will be refused, reading goes on only to count the others, up to a point.
+		if gaps >= countedGaps && !r.options.SkipMissing {
+			return errEnough
+		}
 		if stopped = ctx.Err(); stopped == nil && b.Len() > 0 && (gaps == 0 || r.options.SkipMissing) {
 			stopped = use(b)
 		}
@@ -126,12 +135,15 @@ func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) 
 		return stopped
 	case errors.As(err, &cell):
 		return r.ErrorAt(cell.line, cell.column, cell.cause)
-	case err != nil:
+	case err != nil && !errors.Is(err, errEnough):
 		return fmt.Errorf("%s: %w", r.Name, err)
 	case gaps > 0 && !r.options.SkipMissing:
 		count := "1 row lacks a number"
 		if gaps > 1 {
 			count = fmt.Sprint(gaps, " rows lack a number")
+		}
+		if err != nil {
+			count = "at least " + count
 		}
 		if firstGap.column == 0 && strings.HasSuffix(firstGap.cause, totalCause) {
 			count = fmt.Sprint("rows that are sums or lack a number: ", gaps)
@@ -152,5 +164,5 @@ func (r *Reader) ErrorAt(line, column int, cause string) error {
 	if column < 0 {
 		return fmt.Errorf("%s: %s %d: %s", r.Name, place, line, cause)
 	}
-	return fmt.Errorf("%s: %s %d, column %d (%s): %s", r.Name, place, line, column+1, r.Names[column], cause)
+	return fmt.Errorf("%s: %s %d, column %d (%s): %s", r.Name, place, line, column+1, brief(r.Names[column]), cause)
 }

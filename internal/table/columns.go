@@ -25,12 +25,19 @@ func (r *Reader) Column(name string) (int, error) {
 	if number, err := strconv.Atoi(name); err == nil && number >= 1 && number <= len(r.Names) {
 		return number - 1, nil
 	}
-	const shown = 30
-	list := strings.Join(r.Names[:min(shown, len(r.Names))], ", ")
-	if len(r.Names) > shown {
-		list += ", …"
+	return 0, fmt.Errorf("%s: no column is named %q; the columns are %s", r.Name, name, r.listNames())
+}
+
+// listNames gives the first of the columns' names, for a message.
+func (r *Reader) listNames() string {
+	list := brief(r.Names[0])
+	for _, name := range r.Names[1:] {
+		if len(list) > 250 {
+			return list + ", …"
+		}
+		list += ", " + brief(name)
 	}
-	return 0, fmt.Errorf("%s: no column is named %q; the columns are %s", r.Name, name, list)
+	return list
 }
 
 // Columns returns the positions of named columns, in the order of the names.
@@ -120,7 +127,7 @@ func (r *Reader) Roles(inputNames, outputNames []string) (inputs, outputs []int,
 	}
 	if len(outputs) == 0 {
 		if outputs = r.defaultOutputs(inputs); len(outputs) == 0 {
-			return nil, nil, fmt.Errorf("%s: no column of numbers is left to be the output; the columns are %s", r.Name, strings.Join(r.Names, ", "))
+			return nil, nil, fmt.Errorf("%s: no column of numbers is left to be the output; the columns are %s", r.Name, r.listNames())
 		}
 	}
 	if len(inputs) == 0 {

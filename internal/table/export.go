@@ -55,37 +55,31 @@ func (e Export) columns() (columns []Column, names []string) {
 // Write writes the export as CSV, and tells progress what share of it is done.
 func (e Export) Write(ctx context.Context, output io.Writer, progress func(share float64)) error {
 	columns, names := e.columns()
-	w, batch := NewWriter(output, names), 1+(1<<19)/len(columns)
-	for first := 0; first < e.Rows; first += batch {
-		err := w.Rows(min(batch, e.Rows-first), func(w *Writer, i int) {
-			for _, column := range columns {
-				if column.Text != nil {
-					w.Text(column.Text(first + i))
-				} else {
-					w.Number(column.Number(first + i))
-				}
+	w := NewWriter(output, names)
+	err := w.Rows(ctx, e.Rows, progress, func(w *Writer, i int) {
+		for _, column := range columns {
+			if column.Text != nil {
+				w.Text(column.Text(i))
+			} else {
+				w.Number(column.Number(i))
 			}
-		})
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
 		}
-		progress(float64(first) / float64(e.Rows))
-	}
-	return w.Flush()
+	})
+	return cmp.Or(err, w.Flush())
 }
 
 // Open reads the export as if it had been written.
 func (e Export) Open(name string, options Options) (*Reader, error) {
 	all, names := e.columns()
-	r, first := &Reader{Name: name, Names: names, Named: true, options: options, size: 1 << 20}, 0
+	r := &Reader{Name: name, Names: names, Named: true, options: options}
 	for _, column := range all {
 		r.kinds = append(r.kinds, kind{text: column.Text != nil})
 	}
-	return r, r.useBinary(&binarySource{rows: e.Rows, read: func(n int, columns []int, vectors []vector) error {
-		for j, column := range columns {
-			v, c := &vectors[j], all[column]
+	return r, r.useBinary(&binarySource{rows: e.Rows, anywhere: true, read: func(b *batch) error {
+		for j, column := range b.columns {
+			v, c := &b.vectors[j], all[column]
 			v.Numbers, v.Texts = v.Numbers[:0], v.Texts[:0]
-			for row := first; row < first+n; row++ {
+			for row := b.first; row < b.first+b.n; row++ {
 				if c.Text != nil {
 					v.Texts = append(v.Texts, c.Text(row))
 				} else {
@@ -93,7 +87,6 @@ func (e Export) Open(name string, options Options) (*Reader, error) {
 				}
 			}
 		}
-		first += n
 		return nil
 	}})
 }

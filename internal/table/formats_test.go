@@ -221,6 +221,66 @@ func TestScanFloatRoundsAsStrconv(t *testing.T) {
 	}
 }
 
+func checkNumber(t *testing.T, x float64) {
+	t.Helper()
+	format := byte('e')
+	if size := math.Abs(x); size == 0 || size >= 1e-5 && size < 1e21 {
+		format = 'f'
+	}
+	if got, want := string(AppendNumber([]byte("a"), x)), "a"+strconv.FormatFloat(x, format, -1, 64); got != want {
+		t.Fatalf("wrote %s, want %s", got, want)
+	}
+}
+
+func TestAppendNumberWritesAsStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, x := range []float64{0, math.Copysign(0, -1), 0.5, 1e-5, 1e15, 1e21, 1e23, 5e-324, math.MaxFloat64, math.Inf(1), math.NaN(), 123456789012345.6} {
+		checkNumber(t, x)
+	}
+	for range 20_000 {
+		checkNumber(t, math.Float64frombits(random.Uint64()))
+		x := random.NormFloat64() * math.Pow(10, float64(random.IntN(30)-10))
+		short, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', random.IntN(16), 64), 64)
+		for _, y := range []float64{x, short, math.Nextafter(short, 0), float64(float32(x))} {
+			checkNumber(t, y)
+		}
+	}
+}
+
+// TestWideRowsAgree sets the vector kernel, which passes over many cells at once, against the slow path.
+func TestWideRowsAgree(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	odd := []string{`"a,b"`, ` "c,d"`, "", "5\" pipe", "#", "x\ty", `"e""f"`, strings.Repeat("long", 20)}
+	for _, separator := range []string{",", ";"} {
+		var file strings.Builder
+		const width = 24
+		file.WriteString(strings.Join(numberedNames(width), separator) + "\n")
+		for range 1500 {
+			cells := make([]string, width)
+			for j := range cells {
+				if cells[j] = strconv.FormatFloat(random.Float64(), 'f', 1+random.IntN(16), 64); j%11 != 0 && random.IntN(60) == 0 {
+					cells[j] = strings.ReplaceAll(odd[random.IntN(len(odd))], ",", separator)
+				}
+			}
+			file.WriteString(strings.Join(cells, separator) + "\n")
+		}
+		var got [2]string
+		for i, texts := range [][]int{nil, {1, 1}} {
+			r, err := NewReader("t", strings.NewReader(file.String()), Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			b, err := r.ReadAll(t.Context(), Selection{Numbers: []int{11, 22}, Texts: texts})
+			if got[i] = fmt.Sprint(b.Numbers); err != nil || b.Len() != 1500 {
+				t.Fatal(b.Len(), err)
+			}
+		}
+		if got[0] != got[1] {
+			t.Error("the paths differ")
+		}
+	}
+}
+
 // FuzzWriter requires that text comes back as it was, and is never written as a formula.
 func FuzzWriter(f *testing.F) {
 	for _, text := range []string{"=1+1", "+a", "-a", "@SUM(A1)", "\t=1", " =1", "'=1", "a,\"b\"\n", "-1.5", "#3"} {

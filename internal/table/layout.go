@@ -2,13 +2,18 @@ package table
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // headRows is how many records are examined to learn a table's layout.
 const headRows = 200
+
+// maxLinesBefore bounds the blank lines and comments among them.
+const maxLinesBefore = 50_000
 
 // record is one line of a table's head, as one separator cuts it.
 type record struct {
@@ -31,6 +36,8 @@ type layout struct {
 	width     int
 	agreement float64
 	numeric   []bool
+	// unread says that the head has more lines than were examined in search of rows.
+	unread bool
 }
 
 func newLayout(head []byte, d dialect, headerLine int) *layout {
@@ -61,7 +68,7 @@ func (l *layout) cut(head []byte, headerLine int) {
 	cells := 0
 	for start, line := 0, 1; len(l.rows) < headRows && (cells < 4000 || len(l.rows) < 10); {
 		length := l.recordEnd(head[start:])
-		if length < 0 {
+		if l.unread = length >= 0 && line > maxLinesBefore; length < 0 || l.unread {
 			return
 		}
 		r := record{text: strings.TrimSpace(string(head[start : start+length])), line: line, start: start, end: start + length + 1}
@@ -73,6 +80,7 @@ func (l *layout) cut(head []byte, headerLine int) {
 			l.header = &r
 		case r.line < headerLine || isBlank(r.text, r.cells) || strings.HasPrefix(r.text, "sep="):
 		case isComment(r.text, r.cells) || r.text[0] == '%':
+			r.cells = nil
 			l.comments = append(l.comments, r)
 		default:
 			r.numbers, r.words = count(r.cells, isNumber), count(r.cells, isWord)
@@ -172,7 +180,7 @@ func (l *layout) findHeader() {
 			continue
 		}
 		// Of two full lines of words the second is units, or a bad row to report.
-		if i > 0 && l.width > 1 && l.rows[i-1].end == l.rows[i].start && isHeader(l.rows[i-1]) && (l.separator != blanks || isUnits(l.rows[i].cells)) {
+		if i > 0 && l.width > 1 && l.rows[i-1].end == l.rows[i].start && isHeader(l.rows[i-1]) && (l.separator != blanks || l.areUnits(l.rows[i].cells)) {
 			i--
 		}
 		l.takeHeader(i)
@@ -189,18 +197,36 @@ func (l *layout) findHeader() {
 
 func (l *layout) takeHeader(i int) {
 	l.header, l.rows = &l.rows[i], l.rows[i+1:]
-	if len(l.rows) > 0 && isUnits(l.rows[0].cells) {
+	if len(l.rows) > 0 && l.areUnits(l.rows[0].cells) {
 		l.header.end, l.rows = l.rows[0].end, l.rows[1:]
 	}
 }
 
-// isUnits reports whether cells are units in brackets, or a rule drawn under the header.
-func isUnits(cells []string) bool {
-	return len(filled(cells)) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
+// areUnits reports whether cells are units, or a rule drawn under the header. Other words would be a bad row.
+func (l *layout) areUnits(cells []string) bool {
+	units := 0
+	for j, cell := range cells {
 		bracketed := len(cell) > 1 && slices.Contains([]string{"[]", "()"}, cell[:1]+cell[len(cell)-1:]) && !isNumber(cell[1:len(cell)-1])
-		return cell != "" && !bracketed && (len(cell) < 3 || strings.Trim(cell, "-=:") != "")
-	})
+		switch {
+		case bracketed || len(cell) >= 3 && strings.Trim(cell, "-=:") == "":
+			units++
+		case cell == "" || cell == "-":
+		case j >= len(l.numeric) || !l.numeric[j] || cell == "NA" || !unitPattern().MatchString(cell):
+			return false
+		default:
+			units++
+		}
+	}
+	return units > 0
 }
+
+// unitPattern matches products and ratios of the usual units, such as kg/m3, N·mm and W/(m K).
+var unitPattern = sync.OnceValue(func() *regexp.Regexp {
+	const unit = `([pnuµμmcdhkMGT]?(m|g|s|A|K|N|Pa|J|W|V|C|F|H|T|S|Ω|[Oo]hm|Hz|mol|[lL]|bar|eV|Wh|Ah|Sv|Gy|Bq|rad|t|B)|` +
+		`%|°[CF]?|deg[CF]?|(sec|min|hour|hr|day|year|cycle)s?|h|d|yr|rpm|ppm|dB|atm|psi|ksi|in|ft|lbf?|mph|EUR|USD|[€$£])`
+	const power = unit + `(\^?-?\d|[²³])?`
+	return regexp.MustCompile(`^(1/)?` + power + `([/*·. ]?\(?` + power + `\)?){0,3}$`)
+})
 
 // isPositions reports whether cells are the names 0, 1, 2… that pandas gives to unnamed columns.
 func (l *layout) isPositions(cells []string) bool {

@@ -44,7 +44,7 @@ type npyArray struct {
 	byColumn     bool
 }
 
-func (r *Reader) openNpy(input *bufio.Reader, whole wholeFile) error {
+func (r *Reader) openNpy(input *bufio.Reader) error {
 	a, err := peekNpyHeader(input)
 	if err != nil {
 		return err
@@ -55,47 +55,49 @@ func (r *Reader) openNpy(input *bufio.Reader, whole wholeFile) error {
 	for _, f := range a.fields {
 		r.kinds = append(r.kinds, kind{text: strings.ContainsRune("SUM", rune(f.kind)) || r.Named && f.kind == 'b', counting: f.kind == 'i' || f.kind == 'u'})
 	}
-	source := &binarySource{rows: a.rows, width: a.width, read: a.rowReader(input)}
+	source := &binarySource{rows: a.rows, width: a.width, anywhere: true}
+	file := r.plain
 	if a.byColumn {
-		file, err := whole()
-		if err != nil {
+		if file, err = r.whole(input); err != nil {
 			return err
 		}
-		source.width, source.read = 0, a.columnReader(file)
-	} else if _, err := input.Discard(a.start); err != nil {
-		return err
+		source.width = 0
 	}
-	return r.useBinary(source)
+	if file == nil {
+		source.anywhere, source.read = false, a.reader(func(data []byte, _ int64) (int, error) { return io.ReadFull(input, data) })
+		_, err = input.Discard(a.start)
+	} else if source.read = a.reader(file.ReadAt); file.Size() < int64(a.start+a.rows*a.width) {
+		err = errNpyShort
+	}
+	return cmp.Or(err, r.useBinary(source))
 }
 
-func (a *npyArray) rowReader(input io.Reader) func(int, []int, []vector) error {
-	var data []byte
-	return func(n int, columns []int, vectors []vector) error {
-		data = slices.Grow(data[:0], n*a.width)[:n*a.width]
-		if _, err := io.ReadFull(input, data); err != nil {
-			return fmt.Errorf("%w: %w", errNpyShort, err)
-		}
-		for i, column := range columns {
-			f := a.fields[column]
-			f.decode(&vectors[i], n, data[f.offset:], a.width)
-		}
-		return nil
-	}
-}
-
-func (a *npyArray) columnReader(input io.ReaderAt) func(int, []int, []vector) error {
-	var data []byte
-	row := 0
-	return func(n int, columns []int, vectors []vector) error {
-		for i, column := range columns {
-			f := a.fields[column]
-			data = slices.Grow(data[:0], n*f.size)[:n*f.size]
-			if got, err := input.ReadAt(data, int64(a.start+f.offset*a.rows+row*f.size)); got < len(data) {
-				return fmt.Errorf("%w: %w", errNpyShort, err)
+// reader returns the read of a binarySource, given that of the file's bytes.
+func (a *npyArray) reader(readAt func(data []byte, offset int64) (int, error)) func(*batch) error {
+	return func(b *batch) error {
+		for i, column := range b.columns {
+			f, v := a.fields[column], &b.vectors[i]
+			offset, stride, inRow := b.first*a.width, a.width, f.offset
+			if a.byColumn {
+				offset, stride, inRow = f.offset*a.rows+b.first*f.size, f.size, 0
 			}
-			f.decode(&vectors[i], n, data, f.size)
+			direct := f.isDouble() && stride == 8 && !cpu.IsBigEndian
+			if direct {
+				v.Numbers = slices.Grow(v.Numbers[:0], b.n)[:b.n]
+				b.stored = unsafe.Slice((*byte)(unsafe.Pointer(&v.Numbers[0])), 8*b.n)
+			}
+			if i == 0 || a.byColumn {
+				b.stored = slices.Grow(b.stored[:0], b.n*stride)[:b.n*stride]
+				if got, err := readAt(b.stored, int64(a.start+offset)); errors.Is(err, errExpansion) {
+					return err
+				} else if got < len(b.stored) {
+					return fmt.Errorf("%w: %w", errNpyShort, err)
+				}
+			}
+			if !direct {
+				f.decode(v, b.n, b.stored[inRow:], stride)
+			}
 		}
-		row += n
 		return nil
 	}
 }
@@ -205,6 +207,10 @@ func (a *npyArray) addField(dtype string) error {
 	return nil
 }
 
+func (f npyField) isDouble() bool {
+	return f.kind == 'f' && f.size == 8 && f.order == binary.LittleEndian
+}
+
 // decode fills v with n cells that lie stride bytes apart.
 func (f npyField) decode(v *vector, n int, data []byte, stride int) {
 	if f.kind == 'S' || f.kind == 'U' {
@@ -215,11 +221,7 @@ func (f npyField) decode(v *vector, n int, data []byte, stride int) {
 		return
 	}
 	numbers := slices.Grow(v.Numbers[:0], n)[:n]
-	if v.Numbers = numbers; f.kind == 'f' && f.size == 8 && f.order == binary.LittleEndian {
-		if stride == 8 && !cpu.IsBigEndian {
-			copy(unsafe.Slice((*byte)(unsafe.Pointer(&numbers[0])), 8*n), data)
-			return
-		}
+	if v.Numbers = numbers; f.isDouble() {
 		for i := range numbers {
 			numbers[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[i*stride:]))
 		}

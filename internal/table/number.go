@@ -115,23 +115,31 @@ func isInfinite(cell string) bool {
 // isWord reports whether a cell is text, as a name is, and no attempt at a number.
 func isWord(cell string) bool { return !isPlaceholder(cell) && !isInfinite(cell) && !isNumber(cell) }
 
-// whyNot explains a cell that is no number. It is missing if leaving it out loses no value.
-func (n notation) whyNot(cell string, options Options) (cause string, missing bool) {
-	shown := strconv.Quote(cell)
-	if runes := []rune(cell); len(runes) > 40 {
-		shown = strconv.Quote(string(runes[:40]) + "…")
-	}
+// isMissing reports whether leaving out a cell that is no number loses no value.
+func isMissing(cell string) bool {
+	return cell != uncalculated && !isInfinite(cell) && (!strings.ContainsFunc(cell, unicode.IsDigit) || isPlaceholder(cell))
+}
+
+// whyNot explains a cell that is no number.
+func (n notation) whyNot(cell string, options Options) string {
+	shown := strconv.Quote(brief(cell))
 	switch {
 	case cell == "":
-		return "the cell is empty", true
+		return "the cell is empty"
 	case cell == uncalculated:
-		return "the formula has never been calculated; open the workbook and save it", false
+		return "the formula has never been calculated; open the workbook and save it"
 	case isInfinite(cell):
-		return shown + " is not a finite number", false
-	case isPlaceholder(cell) || !strings.ContainsFunc(cell, unicode.IsDigit):
-		return shown + " is not a number", true
+		return shown + " is not a finite number"
 	case isNumber(cell):
-		return fmt.Sprintf("%s does not fit the decimal mark %q of the other numbers%s", shown, string(n.point), options.advice("--decimal sets the mark")), false
+		return fmt.Sprintf("%s does not fit the decimal mark %q of the other numbers%s", shown, string(n.point), options.advice("--decimal sets the mark"))
 	}
-	return shown + " is not a number", false
+	return shown + " is not a number"
+}
+
+// brief shortens a user's text for a message.
+func brief(text string) string {
+	if start := fmt.Sprintf("%.40s", text); start != text {
+		return start + "…"
+	}
+	return text
 }

@@ -2,8 +2,10 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +34,17 @@ func newParser(s *textSource, selection Selection) *parser {
 		return p
 	}
 	p.slots, p.textSlots, p.format = slots, textSlots, simd.RowFormat{Separator: s.separator, Newline: s.newline, Point: s.point}
-	for _, slot := range slots {
-		p.format.Wanted = append(p.format.Wanted, slot >= 0)
+	// The first cell may start a comment, the last has no separator, and blanks come in runs.
+	p.format.Skips = make([]uint16, len(slots))
+	for column, run := len(slots)-1, uint16(0); column >= 0; column-- {
+		if run++; slots[column] >= 0 || column == len(slots)-1 {
+			run = 0
+		}
+		if slots[column] < 0 {
+			if p.format.Skips[column] = max(1, run); column == 0 || s.separator == blanks {
+				p.format.Skips[column] = 1
+			}
+		}
 	}
 	for i := range p.format.Alarms {
 		copy(p.format.Alarms[i][:], totalLabels[i])
@@ -56,7 +67,7 @@ func placesOf(columns []int, width int) []int {
 // parse fills b from whole records, and returns the number of their lines.
 // The text must have scanSlack bytes of spare capacity.
 func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
-	b.reset()
+	b.reset(p.Selection)
 	var cells []string
 	// The cells of text share one string.
 	var shared string
@@ -64,6 +75,10 @@ func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 		shared = string(text)
 	}
 	for at := 0; at < len(text); {
+		if text[at] == p.newline {
+			at, lines = at+1, lines+1
+			continue
+		}
 		if p.slots != nil {
 			end := len(text)
 			if len(p.Texts) == 0 {
@@ -201,8 +216,12 @@ func (p *parser) skipCell(data []byte, i int) int {
 	case '"':
 		i, closing = i+1, '"'
 	}
-	for c := data[i]; c != closing && c != p.newline && c != '\t' && c != '\r'; c = data[i] {
-		i++
+	// Eight bytes at a time, to the first that is the closing one or a control character up to a carriage return.
+	for step := 8; step == 8; i += step {
+		const ones = 0x0101010101010101
+		word := binary.LittleEndian.Uint64(data[i:])
+		others := word ^ ones*uint64(closing)
+		step = bits.TrailingZeros64(((others-ones)&^others|(word-ones*('\r'+1))&^word)&(ones<<7)) >> 3
 	}
 	switch {
 	case data[start] != '"' && (i > start || p.separator != blanks):
@@ -250,17 +269,23 @@ func (p *parser) addRow(b *Block, line int, text string, cells []string) error {
 	}
 	if len(cells) < width {
 		gap = &cellError{line, len(cells), fmt.Sprintf("the row ends after %d of %d cells", len(cells), width)}
+		// Filling in a wide table's short rows could take any amount of memory.
+		if b.filledIn += width - len(cells); b.filledIn > 4*MaxLineBytes {
+			return *gap
+		}
 		cells = append(cells, make([]string, width-len(cells))...)
 	}
 	for j, column := range p.Numbers {
 		x, ok := p.notation.parse(cells[column])
 		if !ok {
-			cause, missing := p.whyNot(cells[column], p.options)
-			if !missing {
-				return cellError{line, column, cause}
+			if !isMissing(cells[column]) {
+				return cellError{line, column, p.whyNot(cells[column], p.options)}
 			}
 			if x = math.NaN(); gap == nil {
-				gap = &cellError{line, column, cause}
+				// Only the cause of a block's first gap is ever shown.
+				if gap = (&cellError{line, column, ""}); b.gaps == 0 && !p.KeepMissing {
+					gap.cause = p.whyNot(cells[column], p.options)
+				}
 			}
 		}
 		b.Numbers[j] = append(b.Numbers[j], x)

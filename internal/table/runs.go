@@ -56,7 +56,7 @@ func (l *Labels) find(label string) (int, error) {
 	case i >= 0:
 		return i, nil
 	case l.Most == 0:
-		return 0, fmt.Errorf("no run has %q%s", label, spell.Hint(label, l.Texts))
+		return 0, fmt.Errorf("no run has %q%s", brief(label), spell.Hint(label, l.Texts))
 	case len(l.Texts) == l.Most:
 		return 0, fmt.Errorf("the column has more than the limit of %d different texts; --inputs chooses the columns that are inputs", l.Most)
 	}
@@ -207,7 +207,8 @@ func Outcome(word string) string {
 
 // ReadAll returns some columns of all the rows, of which there may be none, but for an export's unfinished runs.
 func (r *Reader) ReadAll(ctx context.Context, s Selection) (*Block, error) {
-	all := newBlock(s)
+	all := new(Block)
+	all.reset(s)
 	err := r.Runs(ctx, RunColumns{Outputs: s.Numbers, Texts: s.Texts}, func(_ [][]float64, b *Block) error {
 		for j := range b.Numbers {
 			all.Numbers[j] = append(all.Numbers[j], b.Numbers[j]...)
@@ -218,7 +219,7 @@ func (r *Reader) ReadAll(ctx context.Context, s Selection) (*Block, error) {
 		for i := range b.Len() {
 			all.lines = append(all.lines, int32(b.Line(i)))
 		}
-		if all.Len()*(len(s.Numbers)+len(s.Texts)) > maxReadAll {
+		if r.Exceeds(all.Len(), maxReadAll/max(1, len(s.Numbers)+len(s.Texts))) {
 			return fmt.Errorf("%s has more than the limit of %d values", r.Name, maxReadAll)
 		}
 		return nil

@@ -1,11 +1,13 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,13 +20,56 @@ const lastSheetRow = 1 << 20
 // uncalculated stands for a formula that has no result.
 const uncalculated = "#UNCALCULATED"
 
+var errLongRow = fmt.Errorf("a row of the workbook is longer than the limit of %d bytes", MaxLineBytes)
+
+// markup gives the tags of a sheet or of the shared texts, and gathers the text of their values.
+type markup struct {
+	decoder *xml.Decoder
+	// input ends in the middle of a token that is too long.
+	input *io.LimitedReader
+	value []byte
+	// inValue is set within a value, and inGuide within a guide to its pronunciation.
+	inValue, inGuide bool
+}
+
+func newMarkup(input io.Reader) *markup {
+	limited := &io.LimitedReader{R: input}
+	return &markup{decoder: xml.NewDecoder(bufio.NewReaderSize(limited, 1<<15)), input: limited}
+}
+
+func (m *markup) next() (xml.Token, error) {
+	m.input.N = MaxLineBytes
+	token, err := m.decoder.RawToken()
+	switch element := token.(type) {
+	case xml.StartElement:
+		name := element.Name.Local
+		m.inValue, m.inGuide = name == "v" || name == "t", m.inGuide || name == "rPh"
+	case xml.EndElement:
+		m.inValue, m.inGuide = false, m.inGuide && element.Name.Local != "rPh"
+	case xml.CharData:
+		if m.inValue && !m.inGuide {
+			m.value = append(m.value, element...)
+		}
+	}
+	if m.input.N == 0 || len(m.value) > MaxLineBytes {
+		return nil, errLongRow
+	}
+	return token, err
+}
+
+func (m *markup) takeText() string {
+	text := string(m.value)
+	m.value = m.value[:0]
+	return text
+}
+
 // sheetText turns a sheet into tab-separated text, a row at a time.
 type sheetText struct {
 	*workbook
 	io.Closer
-	decoder *xml.Decoder
-	size    int64
-	read    *atomic.Int64
+	*markup
+	size int64
+	read *atomic.Int64
 
 	text bytes.Buffer
 	err  error
@@ -36,26 +81,22 @@ type sheetText struct {
 }
 
 func (w *workbook) open(sheet sheetEntry) (*sheetText, error) {
-	file, err := w.archive.Open(w.parts[sheet.ID])
+	file, size, err := w.openPart(w.parts[sheet.ID], math.MaxInt64)
 	if err != nil {
-		return nil, damagedWorkbook(err)
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, damagedWorkbook(err)
+		return nil, err
 	}
 	s := newSheetText(w, file)
-	s.Closer, s.size = file, info.Size()
+	s.Closer, s.size = file, size
 	return s, nil
 }
 
 func newSheetText(w *workbook, sheet io.Reader) *sheetText {
-	return &sheetText{workbook: w, decoder: xml.NewDecoder(sheet), read: new(atomic.Int64)}
+	return &sheetText{workbook: w, markup: newMarkup(sheet), read: new(atomic.Int64)}
 }
 
 func (s *sheetText) Read(p []byte) (int, error) {
 	for s.text.Len() < len(p) && s.err == nil {
-		if s.err = s.readRow(); s.err != nil && !errors.Is(s.err, io.EOF) {
+		if s.err = s.readRow(); s.err != nil && !errors.Is(s.err, io.EOF) && !errors.Is(s.err, errLongRow) {
 			s.err = damagedWorkbook(s.err)
 		}
 	}
@@ -73,34 +114,27 @@ type sheetCell struct {
 }
 
 func (s *sheetText) readRow() error {
-	var (
-		cell    sheetCell
-		inValue bool
-	)
-	for {
-		token, err := s.decoder.Token()
+	var cell sheetCell
+	for length := 0; length <= MaxLineBytes; {
+		token, err := s.next()
 		switch element := token.(type) {
 		case xml.StartElement:
-			switch name := element.Name.Local; name {
+			switch element.Name.Local {
 			case "row":
 				err = s.startRow(element)
 			case "c":
 				cell, err = s.startCell(element)
-			case "rPh": // a guide to pronunciation
-				err = s.decoder.Skip()
-			default:
-				cell.formula, inValue = cell.formula || name == "f", name == "v" || name == "t"
-			}
-		case xml.CharData:
-			if inValue {
-				cell.value += string(element)
+			case "f":
+				cell.formula = true
 			}
 		case xml.EndElement:
-			if inValue = false; element.Name.Local == "c" {
+			switch element.Name.Local {
+			case "c":
 				var text string
+				cell.value = s.takeText()
 				text, err = s.cellText(cell)
-				s.cells = append(s.cells, text)
-			} else if element.Name.Local == "row" {
+				s.cells, length = append(s.cells, text), length+1+len(text)
+			case "row":
 				s.writeRow()
 				return nil
 			}
@@ -109,6 +143,7 @@ func (s *sheetText) readRow() error {
 			return err
 		}
 	}
+	return errLongRow
 }
 
 func attribute(element xml.StartElement, name string) string {

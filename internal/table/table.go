@@ -24,8 +24,7 @@ import (
 const (
 	MaxColumns   = 16384
 	MaxLineBytes = 1 << 20
-	maxReadAll   = 20_000_000
-	maxInMemory  = 1 << 30
+	maxReadAll   = 10_000_000
 )
 
 // Options settle what a file leaves open. The zero Options suit most files.
@@ -41,11 +40,14 @@ type Options struct {
 	// Flags says that the user can set these options, so messages name their flags.
 	Flags bool
 	// Progress, unless it is nil, is told how far the reading is.
-	Progress interface {
-		Show(share float64)
-		Count(rows int)
-		Clear()
-	}
+	Progress Progress
+}
+
+// Progress shows the share of a table that has been read or, if its size is unknown, the rows.
+type Progress interface {
+	Show(share float64)
+	Count(rows int)
+	Clear()
 }
 
 // advice returns a clause that names a flag, if the user has flags.
@@ -68,8 +70,9 @@ type Reader struct {
 	Skipped int
 	// Runs counts an export's failed and pending runs, and those of another origin than it was asked for.
 	Failed, Pending, Foreign int
-	// Rows is the number of rows if the format states it, and else 0.
-	Rows int
+	// Rows is the number of rows if the format states it, and else 0. LikelyRows
+	// is the same or, for a large plain file of text, an estimate.
+	Rows, LikelyRows int
 
 	options Options
 	kinds   []kind
@@ -78,8 +81,12 @@ type Reader struct {
 	isFile  bool
 	// hasRows says that messages count rows, not lines.
 	hasRows bool
-	size    int64
-	read    atomic.Int64
+	// plain is the table if it is a file that is not compressed, and else nil.
+	plain *io.SectionReader
+	size  int64
+	read  atomic.Int64
+	// done is the share of Rows that has been read.
+	done float64
 }
 
 // kind is what the head of a table shows of a column.
@@ -127,49 +134,37 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 
 func (r *Reader) open(input io.Reader) error {
 	if file, ok := input.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			r.size = info.Size()
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+			// A shell may have read the start of standard input.
+			start, _ := file.Seek(0, io.SeekCurrent)
+			r.size = info.Size() - start
+			r.plain = io.NewSectionReader(file, start, r.size)
 		}
 	}
 	// The buffer holds the header of a .npy file.
 	const bufferBytes = 1 << 16
 	buffered := bufio.NewReaderSize(countingReader{input, &r.read}, bufferBytes)
-	whole := func() (*io.SectionReader, error) { return inMemory(buffered) }
 	if hasMagic(buffered, "\x1f\x8b") {
-		unzipped, err := gzip.NewReader(buffered)
+		packed := buffered
+		unzipped, err := gzip.NewReader(packed)
 		if err != nil {
 			return fmt.Errorf("the gzip file is damaged: %w", err)
 		}
-		buffered = bufio.NewReaderSize(unzipped, bufferBytes)
-	} else if file, ok := input.(*os.File); ok && r.size > 0 && file != os.Stdin {
-		whole = func() (*io.SectionReader, error) { return io.NewSectionReader(file, 0, r.size), nil }
+		used := func() int64 { return max(0, r.read.Load()-int64(packed.Buffered())) }
+		buffered, r.plain = bufio.NewReaderSize(&unpacked{Reader: unzipped, packed: used}, bufferBytes), nil
 	}
 	switch {
 	case hasMagic(buffered, npyMagic):
-		return r.openNpy(buffered, whole)
+		return r.openNpy(buffered)
 	case hasMagic(buffered, "PK\x03\x04"):
-		return r.openWorkbook(whole)
+		return r.openWorkbook(buffered)
 	case hasMagic(buffered, parquet.Magic+"\x15"):
 		// The first byte of a page or a footer tells the format from a column named PAR1.
-		return r.openParquet(whole)
+		return r.openParquet(buffered)
 	case hasMagic(buffered, "\xd0\xcf\x11\xe0"):
 		return errors.New("this is an old .xls workbook or one with a password; save it as a plain .xlsx or as CSV")
 	}
 	return r.openText(buffered)
-}
-
-// wholeFile gives access to any part of a table, for formats that cannot be read in order.
-type wholeFile func() (*io.SectionReader, error)
-
-func inMemory(input io.Reader) (*io.SectionReader, error) {
-	data, err := io.ReadAll(io.LimitReader(input, maxInMemory+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read to the end: %w", err)
-	}
-	if len(data) > maxInMemory {
-		return nil, fmt.Errorf("in gzip or through a pipe, this format has a limit of %d bytes; give it as a plain file", maxInMemory)
-	}
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }
 
 func hasMagic(input *bufio.Reader, magic string) bool {
@@ -187,13 +182,17 @@ func (r *Reader) Close() error {
 	return err
 }
 
+// Exceeds reports whether the table has more rows than a limit, once some have been read. It
+// says so early where the table's size shows it beyond doubt.
+func (r *Reader) Exceeds(read, limit int) bool { return read > limit || r.LikelyRows > limit+limit/8 }
+
 // IsFile reports whether opening the table again would give the same rows.
 func (r *Reader) IsFile() bool { return r.isFile }
 
 // Progress is the share of the file read so far, or 0 if its size is unknown.
 func (r *Reader) Progress() float64 {
-	if r.size == 0 {
-		return 0
+	if r.size == 0 || r.Rows > 0 {
+		return r.done
 	}
 	return min(1, float64(r.read.Load())/float64(r.size))
 }
@@ -201,20 +200,9 @@ func (r *Reader) Progress() float64 {
 func (r *Reader) showProgress(rows int) {
 	switch {
 	case r.options.Progress == nil:
-	case r.size > 0:
+	case r.size > 0 || r.Rows > 0:
 		r.options.Progress.Show(r.Progress())
 	default:
 		r.options.Progress.Count(rows)
 	}
-}
-
-type countingReader struct {
-	io.Reader
-	count *atomic.Int64
-}
-
-func (c countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.count.Add(int64(n))
-	return n, err
 }

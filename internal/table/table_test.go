@@ -58,6 +58,8 @@ var sameTable = map[string]string{
 	"separator line":     "sep=;\nx;y\n1.5;2.5\n3;-4\n",
 	"padding":            "x , y\n 1.5 , 2.5 \n3, \u22124\n",
 	"units":              "x,y\n[m],[kg]\n1.5,2.5\n3,-4\n",
+	"bare units":         "x,y\ns,kg/m3\n1.5,2.5\n3,-4\n",
+	"units and blanks":   "x y\n-  N/mm2\n1.5 2.5\n3 -4\n",
 	"comments":           "# by \"me\nx,y\n1.5,2.5\n# 7,8\n3,-4\n",
 	"NumPy":              "# x y\n1.5e+00 2.5e+00\n3 -4\n",
 	"Dakota":             "%eval_id interface x y\n   1 NO_ID 1.5 2.5 \n   2 NO_ID 3 -4 \n",

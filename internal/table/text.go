@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -70,6 +68,7 @@ func (r *Reader) openText(buffered *bufio.Reader) error {
 		start = l.rows[0].start
 	}
 	s.linesBefore = bytes.Count(s.rest[:start], []byte{s.newline})
+	r.LikelyRows = estimateLines(r.plain, s.newline)
 	s.rest, s.kinds, r.source = s.rest[start:], r.kinds, s
 	return nil
 }
@@ -96,14 +95,19 @@ func (s *textSource) readHead() (*layout, error) {
 				s.rest[len(s.rest)-1] = '\r'
 			}
 		}
+		if hasLongLine(s.rest, s.newline) {
+			return nil, errLongLine
+		}
 		l, err := sniff(s.rest, s.newline, s.options)
 		switch {
 		case err != nil:
 			return nil, err
-		case !s.ended && len(l.rows) < 10 && size < 4*MaxLineBytes:
+		case len(l.rows) == 0 && l.unread:
+			return nil, errNoRows
+		case !s.ended && !l.unread && len(l.rows) < 10 && size < 4*MaxLineBytes:
 			continue
 		case len(l.rows) == 0 && !s.ended:
-			return nil, errLongLine
+			return nil, errNoRows
 		case s.options.HeaderLine != 0 && l.header == nil:
 			return nil, fmt.Errorf("there is no line %d to be the header", s.options.HeaderLine)
 		}
@@ -113,6 +117,19 @@ func (s *textSource) readHead() (*layout, error) {
 
 var errLongLine = fmt.Errorf("a line is longer than the limit of %d bytes, or a quote is never closed", MaxLineBytes)
 
+var errNoRows = fmt.Errorf("no row comes within the limit of %d lines or 4 MB, or a quote is never closed", maxLinesBefore)
+
+func hasLongLine(text []byte, newline byte) bool {
+	for len(text) > MaxLineBytes {
+		end := bytes.LastIndexByte(text[:MaxLineBytes+1], newline)
+		if end < 0 {
+			return true
+		}
+		text = text[end+1:]
+	}
+	return false
+}
+
 // fill reads until data has size bytes, or else ends the text with a newline.
 func (s *textSource) fill(data []byte, size int) ([]byte, error) {
 	data = slices.Grow(data, max(0, size-len(data))+1+scanSlack)
@@ -121,6 +138,8 @@ func (s *textSource) fill(data []byte, size int) ([]byte, error) {
 		data = data[:len(data)+n]
 		if s.ended = err == io.EOF; s.ended {
 			data = append(data, s.newline)
+		} else if errors.Is(err, errExpansion) {
+			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("cannot read to the end: %w", err)
 		}
@@ -128,13 +147,12 @@ func (s *textSource) fill(data []byte, size int) ([]byte, error) {
 	return data, nil
 }
 
-// chunk is some whole records and, once parsed is signalled, their rows.
+// chunk is some whole records and, once they are parsed, their rows.
 type chunk struct {
-	text   []byte
-	block  *Block
-	lines  int
-	err    error
-	parsed chan struct{}
+	text  []byte
+	block Block
+	lines int
+	err   error
 }
 
 // next puts the following records in c, and reports whether there may be more.
@@ -159,70 +177,21 @@ func (s *textSource) next(c *chunk) (more bool) {
 }
 
 // blocks reads chunks in turn, parses them side by side, and emits them in order.
-func (s *textSource) blocks(ctx context.Context, p Selection, emit func(*Block) error) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	workers := min(runtime.GOMAXPROCS(0), 16)
-	inFlight := 2*workers + 2
-	free, queue := make(chan *chunk, inFlight), make(chan *chunk, inFlight)
-	for range inFlight {
-		free <- &chunk{block: newBlock(p), parsed: make(chan struct{}, 1)}
-	}
-	parser := newParser(s, p)
-	var turn sync.Mutex
-	more := true
-	// take reads the next chunk, or returns nil.
-	take := func() *chunk {
-		turn.Lock()
-		defer turn.Unlock()
-		if !more {
-			return nil
-		}
-		select {
-		case c := <-free:
-			more = s.next(c)
-			if queue <- c; !more {
-				close(queue)
-			}
-			return c
-		case <-ctx.Done():
-			return nil
+func (s *textSource) blocks(ctx context.Context, selection Selection, emit func(*Block) error) error {
+	parser, lines := newParser(s, selection), s.linesBefore
+	parse := func(c *chunk) {
+		if c.err == nil {
+			c.lines, c.err = parser.parse(c.text, &c.block)
 		}
 	}
-	for range workers {
-		// Whoever has read a chunk parses it, while it is in that core's cache.
-		go func() {
-			for c := take(); c != nil; c = take() {
-				if c.err == nil {
-					c.lines, c.err = parser.parse(c.text, c.block)
-				}
-				c.parsed <- struct{}{}
-				runtime.Gosched() // for the same reason, its rows are used on this core
-			}
-		}()
-	}
-	for lines := s.linesBefore; ; {
-		var c *chunk
-		select {
-		case c = <-queue:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if c == nil {
-			return nil
-		}
-		<-c.parsed
-		if cell := (cellError{}); errors.As(c.err, &cell) {
+	return inOrder(ctx, s.next, parse, func(c *chunk) error {
+		if cell, ok := errors.AsType[cellError](c.err); ok {
 			cell.line += lines
 			return cell
 		} else if c.err != nil {
 			return c.err
 		}
-		c.block.linesBefore = lines
-		if err := emit(c.block); err != nil {
-			return err
-		}
-		lines += c.lines
-		free <- c
-	}
+		c.block.linesBefore, lines = lines, lines+c.lines
+		return emit(&c.block)
+	})
 }

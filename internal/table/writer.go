@@ -2,25 +2,24 @@ package table
 
 import (
 	"bufio"
+	"context"
 	"io"
-	"math"
-	"strconv"
 	"strings"
 
 	"example.com/sonde/internal/num"
-	"example.com/sonde/internal/parallel"
 )
 
 // Writer writes CSV, a cell at a time. Flush reports the first error.
 type Writer struct {
-	output *bufio.Writer
-	row    []byte
-	cells  int
+	output  *bufio.Writer
+	row     []byte
+	cells   int
+	columns int
 }
 
 // NewWriter starts a table with the given column names.
 func NewWriter(output io.Writer, names []string) *Writer {
-	w := &Writer{output: bufio.NewWriterSize(output, 1<<16)}
+	w := &Writer{output: bufio.NewWriterSize(output, 1<<16), columns: len(names)}
 	w.Text(names...)
 	_ = w.EndRow() // Flush reports it again
 	return w
@@ -42,14 +41,6 @@ func (w *Writer) Number(values ...float64) {
 	}
 }
 
-// AppendNumber appends the shortest digits that read back as x. Integers have no exponent.
-func AppendNumber(text []byte, x float64) []byte {
-	if size := math.Abs(x); size == 0 || size >= 1e-5 && size < 1e21 {
-		return strconv.AppendFloat(text, x, 'f', -1, 64)
-	}
-	return strconv.AppendFloat(text, x, 'e', -1, 64)
-}
-
 // Text adds a cell for each text. One that a spreadsheet would take for a
 // formula gets a leading apostrophe, which a Reader removes.
 func (w *Writer) Text(texts ...string) {
@@ -66,11 +57,11 @@ func (w *Writer) Text(texts ...string) {
 }
 
 func needsApostrophe(text string) bool {
-	if _, isNumber := ParseNumber(text); isNumber {
+	if bare := strings.TrimLeft(text, "' \n"); bare == "" || strings.IndexByte("=+-@\t\r", bare[0]) < 0 {
 		return false
 	}
-	text = strings.TrimLeft(text, "' \n")
-	return text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0]))
+	_, isNumber := ParseNumber(text)
+	return !isNumber
 }
 
 // plainText undoes the apostrophe of Writer.Text.
@@ -83,38 +74,49 @@ func plainText(text string) string {
 
 // EndRow ends the row. Once it returns an error, nothing more is written.
 func (w *Writer) EndRow() error {
-	if len(w.row) == 0 {
+	w.endLine(0)
+	_, err := w.output.Write(w.row)
+	w.row = w.row[:0]
+	return err
+}
+
+// endLine ends the row that starts at a place in the text.
+func (w *Writer) endLine(start int) {
+	if len(w.row) == start {
 		w.row = append(w.row, `""`...) // a blank line would be no row
 	}
-	w.row = append(w.row, '\n')
-	_, err := w.output.Write(w.row)
-	w.row, w.cells = w.row[:0], 0
-	return err
+	w.row, w.cells = append(w.row, '\n'), 0
 }
 
 // Flush writes out the rows that were ended.
 func (w *Writer) Flush() error { return w.output.Flush() }
 
-// Rows writes n rows in order, and formats them on all cores. cells adds those
-// of row i to the writer that it is given, and is called concurrently.
-func (w *Writer) Rows(n int, cells func(w *Writer, i int)) error {
-	const rowsAtOnce = 256
-	texts := make([][]byte, (n+rowsAtOnce-1)/rowsAtOnce)
-	parallel.Chunks(n, rowsAtOnce, func(lo, hi int) {
-		part := &Writer{}
-		for i := lo; i < hi; i++ {
-			start := len(part.row)
-			if cells(part, i); len(part.row) == start {
-				part.row = append(part.row, `""`...)
-			}
-			part.row, part.cells = append(part.row, '\n'), 0
-		}
-		texts[lo/rowsAtOnce] = part.row
-	})
-	for _, text := range texts {
-		if _, err := w.output.Write(text); err != nil {
-			return err
+// Rows writes n rows in order, and formats them on all cores meanwhile. cells adds those of row i to
+// the writer that it is given, and is called concurrently. progress, which may be nil, is told the share written.
+func (w *Writer) Rows(ctx context.Context, n int, progress func(share float64), cells func(w *Writer, i int)) error {
+	type part struct {
+		Writer
+		lo, hi int
+	}
+	next := 0
+	take := func(p *part) bool {
+		p.lo, p.hi = next, min(n, next+1+8192/max(1, w.columns))
+		next = p.hi
+		return next < n
+	}
+	format := func(p *part) {
+		p.row = p.row[:0]
+		for i := p.lo; i < p.hi; i++ {
+			start := len(p.row)
+			cells(&p.Writer, i)
+			p.endLine(start)
 		}
 	}
-	return nil
+	return inOrder(ctx, take, format, func(p *part) error {
+		if progress != nil {
+			progress(float64(p.lo) / float64(n))
+		}
+		_, err := w.output.Write(p.row)
+		return err
+	})
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -14,12 +15,18 @@ import (
 	"strings"
 )
 
-// maxWorkbookPart bounds the unpacked parts of a workbook that are held in memory.
-const maxWorkbookPart = 1 << 30
+// Limits on the parts of a workbook that are held in memory, unpacked.
+const (
+	maxSharedTexts = 100 << 20
+	maxOtherPart   = 16 << 20
+	maxSheets      = 1000
+)
 
 // workbook is what an .xlsx file says about all of its sheets.
 type workbook struct {
 	archive *zip.Reader
+	// allowance is how many more bytes its parts may unpack to.
+	allowance int64
 	// sheets are in their order, and parts gives the file of each.
 	sheets  []sheetEntry
 	parts   map[string]string
@@ -34,22 +41,16 @@ type sheetEntry struct {
 	State string `xml:"state,attr"`
 }
 
-// richText is a string, which may come in runs of different fonts.
-type richText struct {
-	Text string   `xml:"t"`
-	Runs []string `xml:"r>t"`
-}
-
-func (t richText) String() string { return t.Text + strings.Join(t.Runs, "") }
-
 // openWorkbook reads a sheet as tab-separated text, so that titles, headers and
 // missing values follow the rules of text, and a row's number is that of its line.
-func (r *Reader) openWorkbook(whole wholeFile) error {
-	input, err := whole()
+//
+// Excelize is no faster, takes more memory, and would add megabytes to the binary.
+func (r *Reader) openWorkbook(start io.Reader) error {
+	input, err := r.whole(start)
 	if err != nil {
 		return err
 	}
-	w, err := readWorkbook(input)
+	w, err := r.readWorkbook(input)
 	if err != nil {
 		return err
 	}
@@ -63,10 +64,10 @@ func (r *Reader) openWorkbook(whole wholeFile) error {
 		if err != nil {
 			return err
 		}
-		r.closers = append(r.closers, text)
 		if _, err := text.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
-			used = append(used, sheet)
+			used, w.allowance = append(used, sheet), w.allowance+text.size // only its start was read
 		}
+		text.Close()
 	}
 	switch {
 	case len(used) == 0:
@@ -81,10 +82,10 @@ func (r *Reader) openWorkbook(whole wholeFile) error {
 		return err
 	}
 	r.closers, r.hasRows = append(r.closers, text), true
-	r.size, text.read = text.size, &r.read
+	r.size, r.plain, text.read = text.size, nil, &r.read
 	r.read.Store(0)
 	r.options.Separator = "tab"
-	return r.openText(bufio.NewReader(text))
+	return r.openText(bufio.NewReader(&unpacked{Reader: text, packed: input.Size}))
 }
 
 func sheetNames(sheets []sheetEntry) string {
@@ -106,12 +107,12 @@ func (w *workbook) pick(name string) ([]sheetEntry, error) {
 	return picked, nil
 }
 
-func readWorkbook(input *io.SectionReader) (*workbook, error) {
+func (r *Reader) readWorkbook(input *io.SectionReader) (*workbook, error) {
 	archive, err := zip.NewReader(input, input.Size())
 	if err != nil {
 		return nil, damagedWorkbook(err)
 	}
-	w := &workbook{archive: archive, parts: map[string]string{}}
+	w := &workbook{archive: archive, parts: map[string]string{}, allowance: max(anyExpansion/4, maxExpansion/2*input.Size())}
 	var (
 		book struct {
 			Sheets []sheetEntry `xml:"sheets>sheet"`
@@ -126,10 +127,12 @@ func readWorkbook(input *io.SectionReader) (*workbook, error) {
 	)
 	if err := w.decode("xl/workbook.xml", &book); errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("this zip archive is no .xlsx workbook; unpack it or save it as .xlsx, CSV or .npy")
-	} else if err = errors.Join(err, w.decode("xl/_rels/workbook.xml.rels", &links)); err != nil {
+	} else if err = cmp.Or(err, w.decode("xl/_rels/workbook.xml.rels", &links)); err != nil {
 		return nil, err
 	}
-	w.sheets = book.Sheets
+	if w.sheets = book.Sheets; len(w.sheets) > maxSheets {
+		return nil, fmt.Errorf("the workbook has more than the limit of %d sheets", maxSheets)
+	}
 	for _, link := range links.All {
 		part, absolute := strings.CutPrefix(link.Target, "/")
 		if !absolute {
@@ -137,40 +140,69 @@ func readWorkbook(input *io.SectionReader) (*workbook, error) {
 		}
 		switch w.parts[link.ID] = part; path.Base(link.Type) {
 		case "sharedStrings":
-			err = errors.Join(err, w.readStrings(part))
+			err = w.readStrings(part, r.options.Progress)
 		case "styles":
-			err = errors.Join(err, w.readStyles(part))
+			err = w.readStyles(part)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return w, err
+	return w, nil
 }
 
 func damagedWorkbook(cause error) error { return fmt.Errorf("the workbook is damaged: %w", cause) }
 
-func (w *workbook) decode(part string, value any) error {
+// openPart returns a file of the archive, and its size. Package zip holds it to that size.
+func (w *workbook) openPart(part string, limit int64) (fs.File, int64, error) {
 	file, err := w.archive.Open(part)
 	if err != nil {
-		return damagedWorkbook(err)
+		return nil, 0, damagedWorkbook(err)
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, damagedWorkbook(err)
+	}
+	if w.allowance -= info.Size(); w.allowance < 0 || info.Size() < 0 {
+		return nil, 0, fmt.Errorf("the workbook unpacks to more than the limit of %d times its size; if it is sound, save it as CSV", maxExpansion/2)
+	}
+	if info.Size() > limit {
+		return nil, 0, fmt.Errorf("the workbook's part %s is larger than the limit of %d MB; save the sheet as CSV", part, limit>>20)
+	}
+	return file, info.Size(), nil
+}
+
+func (w *workbook) decode(part string, value any) error {
+	file, _, err := w.openPart(part, maxOtherPart)
+	if err != nil {
+		return err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxWorkbookPart {
-		return fmt.Errorf("the workbook's part %s is larger than the limit of %d bytes", part, maxWorkbookPart)
-	}
 	if err := xml.NewDecoder(file).Decode(value); err != nil {
 		return damagedWorkbook(err)
 	}
 	return nil
 }
 
-func (w *workbook) readStrings(part string) error {
-	var shared struct {
-		Items []richText `xml:"si"`
+func (w *workbook) readStrings(part string, progress Progress) error {
+	file, size, err := w.openPart(part, maxSharedTexts)
+	if err != nil {
+		return err
 	}
-	err := w.decode(part, &shared)
-	for _, item := range shared.Items {
-		w.strings = append(w.strings, item.String())
+	defer file.Close()
+	for m := newMarkup(file); ; {
+		token, err := m.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return damagedWorkbook(err)
+		}
+		if end, ok := token.(xml.EndElement); ok && end.Name.Local == "si" {
+			if w.strings = append(w.strings, m.takeText()); progress != nil && len(w.strings)%4096 == 0 {
+				progress.Show(float64(m.decoder.InputOffset()) / float64(size))
+			}
+		}
 	}
-	return err
 }
 
 func (w *workbook) readStyles(part string) error {

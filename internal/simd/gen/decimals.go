@@ -19,7 +19,7 @@ const (
 	scanAlarms
 )
 
-// simd.LowestPower and simd.HighestPower.
+// As in package simd.
 const lowestPower, highestPower = -300, 280
 
 // numberScanner holds the registers of scanRows. Any surprise jumps to the label stop.
@@ -38,7 +38,7 @@ func (t target) scanRows() {
 	for i := range 8 {
 		DATA(8*i, U64(-uint64(i/4)))
 	}
-	t.function("scanRows", "scan *[10]int, text *byte, wanted *bool, numbers *float64, powers *uint64", func() {
+	t.function("scanRows", "scan *[10]int, text *byte, skips *uint16, numbers *float64, powers *uint64", func() {
 		s := numberScanner{t, GP64(), GP64(), GP64(), GP64(), GP64(), GP64()}
 		Load(Param("scan"), s.scan)
 		Load(Param("text"), s.text)
@@ -65,9 +65,14 @@ func (t target) scanRows() {
 		first := s.next()
 		CMPQ(first, U8(' '))
 		JE(LabelRef("space"))
-		CMPB(Mem{Base: load("wanted"), Index: column, Scale: 1}, U8(0))
-		JNE(LabelRef("number"))
-		s.skip(first)
+		cells := GP64()
+		MOVWQZX(Mem{Base: load("skips"), Index: column, Scale: 2}, cells)
+		CMPQ(cells, U8(1))
+		JB(LabelRef("number"))
+		JE(LabelRef("one"))
+		s.skipMany(cells, column)
+		Label("one")
+		s.skip(s.next())
 		JMP(LabelRef("cellEnd"))
 		Label("number")
 		s.digits(first, masks)
@@ -131,6 +136,52 @@ func (s numberScanner) skip(first reg.GPVirtual) {
 	CMPQ(s.next(), U8('"'))
 	JNE(LabelRef("stop"))
 	INCQ(s.at)
+}
+
+// skipMany passes over some cells and their separators, and goes on with the next cell. If it meets
+// a quote or a control character, it stops at the start of that cell, for skip to take.
+func (s numberScanner) skipMany(cells, column reg.GPVirtual) {
+	v, odd, separator, quote, lastControl := s.v[0], s.v[1], s.v[9], s.v[8], s.v[7]
+	place, marks, odds, count := copyOf(s.at), GP64(), GP64(), GP64()
+	Label("stretch")
+	VMOVDQU(Mem{Base: s.text, Index: place, Scale: 1}, v)
+	VPMINUB(v, lastControl, odd)
+	VPCMPEQB(v, odd, odd)
+	VPCMPEQB(v, quote, s.v[2])
+	VPOR(s.v[2], odd, odd)
+	VPCMPEQB(v, separator, v)
+	VPANDN(odd, v, odd)
+	VPMOVMSKB(v, marks.As32())
+	VPMOVMSKB(odd, odds.As32())
+	BLSMSKQ(odds, count)
+	ANDQ(count, marks)
+	POPCNTQ(marks, count)
+	CMPQ(count, cells)
+	JAE(LabelRef("reached"))
+	SUBQ(count, cells)
+	ADDQ(count, column)
+	// Without a separator the cell's start stays where it is.
+	LEAQ(at(place, 64), count)
+	LZCNTQ(marks, marks)
+	SUBQ(marks, count)
+	CMPQ(marks, U8(64))
+	CMOVQNE(count, s.at)
+	ADDQ(U8(32), place)
+	TESTQ(odds, odds)
+	JZ(LabelRef("stretch"))
+	CMPQ(s.next(), U8(' '))
+	JE(LabelRef("space"))
+	JMP(LabelRef("one"))
+
+	Label("reached")
+	ADDQ(cells, column)
+	DECQ(cells)
+	MOVQ(U32(1), count)
+	SHLXQ(cells, count, count)
+	PDEPQ(marks, count, count)
+	TZCNTQ(count, count)
+	LEAQ(Mem{Base: place, Index: count, Scale: 1, Disp: 1}, s.at)
+	JMP(LabelRef("cell"))
 }
 
 // skipTo moves to the next closing character, or control character up to a carriage return.
