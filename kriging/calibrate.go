@@ -13,26 +13,26 @@ import (
 // calibrate scales a model's variances to the errors that it makes.
 func (f *fitter) calibrate(m *Model, leader *candidate) {
 	f.meter.stage(1)
-	n, estimated := len(m.sites.y), f.estimated(leader.form)
+	n := len(m.sites.y)
 	freedom := n - len(leader.terms)
 	if freedom < 3 {
 		// There are no errors to go by, so this is Student's law.
 		m.calibration = math.Pow(distuv.StudentsT{Sigma: 1, Nu: 1}.Quantile(0.975)/distuv.UnitNormal.Quantile(0.975), 2)
 		return
 	}
-	// Errors are smaller on runs that had a say in the choice of the form, and
-	// smaller still if they had one in its parameters. The factors come from trials on test functions.
-	optimism := 6.0
 	var ratios []float64
-	if n < 15*estimated && n <= 1200 {
+	if n < 15*f.estimated(leader.form) && n <= 1200 {
+		// Errors are smaller on runs that had much say in the parameters.
 		ratios, m.heldOut = f.holdOut(leader)
-		optimism = 1.5
 	} else {
-		for i, b := range m.leaveOneOut(f.ctx) {
+		m.left = m.leaveOneOut(f.ctx)
+		for i, b := range m.left {
 			ratios = append(ratios, m.frame.Warp.ratio(m.sites.y[i], b.noisy(m.sites.noise[i])))
 		}
 	}
-	m.calibration = inflation(ratios) * (1.05 + optimism*float64(estimated)/float64(freedom))
+	// Few runs show the size of the errors only roughly, and had a say in the choice of the
+	// form. With this margin, intervals hold 95% of new runs on average over random functions.
+	m.calibration = inflation(ratios) * math.Pow(1+20/float64(freedom), 2)
 }
 
 // estimated counts the parameters that a search moves.
@@ -66,7 +66,7 @@ func (f *fitter) holdOut(leader *candidate) (ratios []float64, squaredError floa
 	parallel.For(folds, func(fold int) {
 		lo, hi := fold*n/folds, (fold+1)*n/folds
 		kept := s.subset(slices.Concat(order[:lo], order[hi:]))
-		refitted, _ := f.search(job{form: leader.form, start: leader.theta}, kept)
+		refitted, _ := f.search(job{form: leader.form, start: leader.theta, effort: effort{evaluations: 3}}, kept)
 		o := newObjective(f.ctx, leader.form, s, f.Estimator, f.profiled())
 		if o.warp = refitted.warp; math.IsInf(o.evaluate(refitted.theta, nil), 1) {
 			return

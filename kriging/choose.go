@@ -125,7 +125,7 @@ func (c *contest) begin(shape form) {
 	var jobs []job
 	for _, shape.noisy = range c.noises {
 		for _, start := range c.coldStarts(starts) {
-			jobs = append(jobs, job{form: shape, start: start, near: c.Warm != nil})
+			jobs = append(jobs, job{form: shape, start: start})
 		}
 		starts = cmp.Or(c.Starts, 1)
 	}
@@ -149,7 +149,7 @@ func (c *contest) succeed(earlier *contest) {
 	}
 	var jobs []job
 	for _, old := range leaders(earlier.ranked, count) {
-		jobs = append(jobs, job{form: old.form, start: old.theta, near: true})
+		jobs = append(jobs, job{form: old.form, start: old.theta})
 	}
 	if c.run(jobs); count > 2 {
 		c.vary(1, c.toggleNoise, c.bend, func(f *form) { f.warped = c.span.Half > 0 })
@@ -205,7 +205,7 @@ func (c *contest) vary(count int, changes ...func(*form)) {
 	var jobs []job
 	for _, old := range leaders(c.ranked, count) {
 		for _, change := range changes {
-			j := job{form: old.form, start: slices.Clone(old.theta), near: true}
+			j := job{form: old.form, start: slices.Clone(old.theta)}
 			if change(&j.form); c.tried(j.form) {
 				continue
 			}
@@ -242,7 +242,7 @@ func (c *contest) trySteeper() {
 func (c *contest) run(jobs []job) {
 	results := make([]*candidate, len(jobs))
 	do := func(i int) {
-		jobs[i].rough = c.size() < len(c.quiet.y)
+		jobs[i].effort = c.effort()
 		result, o := c.search(jobs[i], c.sites.seenBy(jobs[i].form))
 		if result.value < math.Inf(1) {
 			if results[i] = result; !c.single() {
@@ -269,6 +269,23 @@ func (c *contest) run(jobs []job) {
 		}
 	}
 	slices.SortStableFunc(c.ranked, byScore)
+}
+
+// effort is what a search is worth. Forms that come near each other are averaged
+// or refined on more sites, so their ranks need not be exact.
+func (c *contest) effort() (e effort) {
+	if !c.single() || c.size() < len(c.quiet.y) {
+		e.tolerance = 0.1
+	}
+	if !c.single() && len(c.ranked) > 0 {
+		e.rival = c.ranked[0].value
+	}
+	if c.size() > 3000 {
+		e.evaluations = 8
+	} else if c.Warm != nil {
+		e.evaluations = 25
+	}
+	return e
 }
 
 // rate scores a candidate by its estimator and by its leave-one-out error in
@@ -327,7 +344,7 @@ func (c *contest) blend() []*candidate {
 			rivals.ranked = append(rivals.ranked, old)
 			continue
 		}
-		j := job{form: old.form, start: slices.Clone(old.theta), near: true, heldWarp: true}
+		j := job{form: old.form, start: slices.Clone(old.theta), heldWarp: true}
 		j.warped, j.start[c.dim()+warpAngle] = leader.warped, leader.theta[c.dim()+warpAngle]
 		jobs = append(jobs, j)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/sonde/internal/boxopt"
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
@@ -211,9 +210,12 @@ func (f *fitter) searchLocal(shape form, left sample, all []group, start []float
 		low[d+logVariance], high[d+logVariance] = math.Log(1e-26), math.Log(1e10)
 	}
 	v := newVecchia(f.ctx, shape, left.seenBy(shape), all, !known)
-	theta, value := minimize(func(theta, gradient []float64) float64 {
-		f.meter.step(0.02)
-		return v.evaluate(theta, gradient)
-	}, start, low, high, boxopt.Options{MaxEvaluations: 30, ValueTolerance: 1, GradientTolerance: 0.5, FirstStep: 0.5, MaxStep: 2})
+	theta, value := descent{
+		low: low, high: high, effort: effort{evaluations: 20, tolerance: 1}, inform: v.inform,
+		evaluate: func(theta, gradient []float64) float64 {
+			f.meter.step(0.04)
+			return v.evaluate(theta, gradient)
+		},
+	}.from(start)
 	return &candidate{form: shape, theta: theta, value: value, variance: v.variance, weight: 1}
 }

@@ -73,6 +73,8 @@ type Model struct {
 	calibration float64
 	// heldOut is the mean squared error, in the frame, on runs held out of the estimation, or 0.
 	heldOut float64
+	// left is nil, or what leaveOneOut returns, if Fit needed that.
+	left []belief
 	// local is nil unless the model is large. It then holds all the runs, and the
 	// fields above are of the few that guide it.
 	local *local
@@ -259,6 +261,7 @@ func (m *Model) Condition(x [][]float64, y, noise []float64) (*Model, error) {
 		more.Noise[i] = variance * slope * slope
 	}
 	next := *m
+	next.left = nil
 	if m.local != nil {
 		next.local = m.local.with(m, more)
 		return &next, nil

@@ -61,6 +61,9 @@ type objective struct {
 	// Scratch space for each site, and for each panel.
 	byWarp               []float64
 	sums, blocks, levers []linalg.Panel
+	// Scratch space for the information.
+	moves    []linalg.Panel
+	repeated linalg.Panel
 }
 
 func newObjective(ctx context.Context, f form, s *sites, estimator Estimator, profiled bool) *objective {
@@ -252,14 +255,9 @@ func (o *objective) contract(m blockFunc, byRange, byBend []float64) (byNugget f
 		clear(o.sums[j])
 		for i := j; i >= 0 && !o.stopped(); i-- {
 			lo, hi := linalg.Span(i, n)
-			block, slopes := o.blocks[j][:hi-lo], o.blocks[j][width:][:hi-lo]
+			block := o.blocks[j][:hi-lo]
 			m(block, i, j)
-			a, b := s.coordinates[i], s.coordinates[j]
-			simd.Slope(slopes, a, b, s.shape)
-			simd.Stretches(o.sums[j], block, slopes, a, b, a, b, s.shape)
-			if o.bent {
-				simd.Stretches(o.sums[j][d:], block, slopes, a, b, o.levers[i], o.levers[j], s.shape)
-			}
+			o.stretch(block, i, j)
 			if i == j {
 				for k := range block {
 					diagonals[j] += block[k][k] * s.nuggets[lo+k] / 2
@@ -280,6 +278,17 @@ func (o *objective) contract(m blockFunc, byRange, byBend []float64) (byNugget f
 		}
 	}
 	return floats.Sum(diagonals)
+}
+
+// stretch adds to panel j of the sums how its weighted correlations with panel i grow with each log range and bend.
+func (o *objective) stretch(weights linalg.Panel, i, j int) {
+	s, slopes := o.system, o.blocks[j][width:][:len(weights)]
+	a, b := s.coordinates[i], s.coordinates[j]
+	simd.Slope(slopes, a, b, s.shape)
+	simd.Stretches(o.sums[j], weights, slopes, a, b, a, b, s.shape)
+	if o.bent {
+		simd.Stretches(o.sums[j][len(a):], weights, slopes, a, b, o.levers[i], o.levers[j], s.shape)
+	}
 }
 
 func toPanels(rows [][]float64, n int) []linalg.Panel {

@@ -192,10 +192,10 @@ func (m *Model) LeaveOneOut() (mean, variance []float64) {
 // ctx does, and tells progress, unless that is nil, what share is done.
 func (m *Model) CrossValidate(ctx context.Context, progress func(share float64)) (mean, variance []float64, err error) {
 	r, s := m.allRuns(), m.allSites()
-	var beliefs []belief
+	beliefs := m.left
 	if m.local != nil {
 		beliefs = m.local.leaveOneOut(ctx, m, indices(len(s.y)), newMeter(progress))
-	} else {
+	} else if beliefs == nil {
 		beliefs = m.leaveOneOut(ctx)
 	}
 	p := Posterior{model: m, mean: make([]float64, len(r.Y)), variance: make([]float64, len(r.Y))}

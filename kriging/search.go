@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/sonde/internal/boxopt"
 	"example.com/sonde/internal/rng"
 )
 
@@ -139,14 +138,27 @@ func (f *fitter) prior(shape form, theta, gradient []float64) (value float64) {
 	return value
 }
 
+// informPrior adds the prior's second derivatives to a matrix's diagonal, where they are positive.
+func (f *fitter) informPrior(shape form, theta []float64, matrix [][]float64) {
+	const step = 0.01
+	moved, base, gradient := slices.Clone(theta), make([]float64, len(theta)), make([]float64, len(theta))
+	f.prior(shape, theta, base)
+	for k := range theta {
+		clear(gradient)
+		moved[k] += step
+		f.prior(shape, moved, gradient)
+		moved[k], matrix[k][k] = theta[k], matrix[k][k]+max(gradient[k]-base[k], 0)/step
+	}
+}
+
 // A job is a search for a form's parameters from one θ.
 type job struct {
 	form
 	start []float64
-	// near says that the start is thought to be near the minimum, and heldWarp that its warp stays.
-	near, heldWarp bool
-	// rough says that a later search on more sites will refine the result.
-	rough bool
+	// heldWarp says that the start's warp stays.
+	heldWarp bool
+	// A field of effort that is left at zero takes its default.
+	effort
 }
 
 // search does a job on some sites, and returns the objective that it used.
@@ -161,51 +173,26 @@ func (f *fitter) search(j job, s *sites) (*candidate, *objective) {
 		low[at], high[at] = j.start[at], j.start[at]
 	}
 	// With many runs, a unit of log-likelihood is a small change in the predictions.
-	tolerance := 0.01 * max(1, math.Pow(float64(len(s.y))/500, 2))
-	if j.rough {
-		tolerance = max(tolerance, 0.1)
-	}
-	options := boxopt.Options{ValueTolerance: tolerance, GradientTolerance: 2 * tolerance, MaxStep: 2}
-	if j.near {
-		options.FirstStep, options.MaxEvaluations = 0.2, 25
-		if f.Warm == nil {
-			options.ValueTolerance, options.MaxEvaluations = 3*tolerance, 40
-		}
-	}
-	if len(s.y) > 3000 {
-		options.MaxEvaluations = 15
-	}
+	j.tolerance = max(j.tolerance, 0.01, 0.01*math.Pow(float64(len(s.y))/500, 2))
+	j.evaluations = cmp.Or(j.evaluations, 100)
 	fixed := slices.Equal(low, high)
-	theta, value := minimize(func(theta, gradient []float64) float64 {
-		f.meter.step(0.03)
-		if fixed {
-			return o.evaluate(theta, nil) + f.prior(j.form, theta, gradient)
-		}
-		return o.evaluate(theta, gradient) + f.prior(j.form, theta, gradient)
-	}, j.start, low, high, options)
+	theta, value := descent{
+		low: low, high: high, effort: j.effort,
+		evaluate: func(theta, gradient []float64) float64 {
+			f.meter.step(0.05)
+			if fixed {
+				return o.evaluate(theta, nil) + f.prior(j.form, theta, gradient)
+			}
+			return o.evaluate(theta, gradient) + f.prior(j.form, theta, gradient)
+		},
+		inform: func(theta []float64, matrix [][]float64) {
+			if o.inform(matrix, 1); o.profiled {
+				profile(matrix, f.dim()+logVariance)
+			}
+			f.informPrior(j.form, theta, matrix)
+		},
+	}.from(j.start)
 	return &candidate{form: j.form, theta: theta, warp: o.warp, value: value, variance: o.variance, score: value, weight: 1}, o
-}
-
-// minimize searches over the coordinates that are not fixed, so that the others
-// cannot change even its rounding. Its last call of f is at the θ that it returns.
-func minimize(f boxopt.Func, start, low, high []float64, options boxopt.Options) (theta []float64, value float64) {
-	free := slices.DeleteFunc(indices(len(start)), func(i int) bool { return low[i] == high[i] })
-	theta, gradient := slices.Clone(low), make([]float64, len(start))
-	at := func(x, slopes []float64) float64 {
-		for k, i := range free {
-			theta[i] = x[k]
-		}
-		value := f(theta, gradient)
-		for k, i := range free {
-			slopes[k] = gradient[i]
-		}
-		return value
-	}
-	result := boxopt.Minimize(at, pick(start, free), pick(low, free), pick(high, free), options)
-	if !slices.Equal(result.X, pick(theta, free)) {
-		at(result.X, make([]float64, len(free)))
-	}
-	return theta, result.F
 }
 
 func byScore(a, b *candidate) int { return cmp.Compare(a.score, b.score) }

@@ -91,6 +91,25 @@ func (v *vecchia) evaluate(theta, gradient []float64) float64 {
 	return total.at(v.variance)
 }
 
+// inform adds the average information at the last evaluation to a matrix.
+func (v *vecchia) inform(theta []float64, matrix [][]float64) {
+	var parts [8][][]float64
+	parallel.For(len(parts), func(part int) {
+		parts[part] = num.Zeros(len(theta), len(theta))
+		for i := part * len(v.signs) / len(parts); i < (part+1)*len(v.signs)/len(parts); i++ {
+			v.objectives[i].inform(parts[part], v.signs[i])
+		}
+	})
+	for _, part := range parts {
+		for k, row := range part {
+			floats.Add(matrix[k], row)
+		}
+	}
+	if first := v.objectives[0]; first.profiled {
+		profile(matrix, len(first.system.rates)+logVariance)
+	}
+}
+
 // deviance returns minus twice Vecchia's log-likelihood of all the sites.
 func (l *local) deviance() float64 {
 	all := groups(l.tree, l.metric, l.sites.x, math.MaxInt)
