@@ -310,10 +310,10 @@ func (c *contest) price(shape form) float64 {
 	price := len(shape.terms)
 	if shape.kernel == Gaussian {
 		// It errs most in the corners, where there are no runs to show it.
-		price += 7
+		price += 5
 	}
 	if shape.warped {
-		price += 2
+		price += 4
 	}
 	if shape.bent {
 		price += c.varying()

@@ -108,11 +108,11 @@ func TestPosteriorMatchesDirectSolution(t *testing.T) {
 
 func TestConditionEqualsRefit(t *testing.T) {
 	eachForm(t, func(t *testing.T, kernel Kernel, trend Trend, x [][]float64, y, noise []float64) {
-		first := mustFit(t, x[:23], y[:23], fixedOptions(kernel, trend, noise[:23]))
+		first := mustFit(t, x[:25], y[:25], fixedOptions(kernel, trend, noise[:25]))
 		noise[25] = 0.1
 		points := cube(99, 5, 3)
 		before := first.Mean(points)
-		grown, err := first.Condition(x[23:], y[23:], noise[23:])
+		grown, err := first.Condition(x[25:], y[25:], noise[25:])
 		if err != nil {
 			t.Fatal(err)
 		}

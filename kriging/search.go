@@ -130,9 +130,9 @@ func (f *fitter) prior(shape form, theta, gradient []float64) (value float64) {
 		}
 		// The tail of long ranges is heavy, because many inputs hardly matter.
 		if z := theta[k] - usual; z < 0 {
-			value, gradient[k] = value+z*z/4.5, gradient[k]+z/2.25
+			value, gradient[k] = value+z*z/2, gradient[k]+z
 		} else {
-			value, gradient[k] = value+2*math.Log1p(z*z/2), gradient[k]+2*z/(1+z*z/2)
+			value, gradient[k] = value+0.7*math.Log1p(z*z/2), gradient[k]+0.7*z/(1+z*z/2)
 		}
 	}
 	return value

@@ -86,20 +86,26 @@ func (s *system) solve(ctx context.Context, m metric, jitter float64) bool {
 	if s.factor == nil {
 		s.factor = linalg.NewCholesky(len(s.x))
 	}
-	fill := func(j int, panel linalg.Panel) bool {
-		s.correlate(panel, s.coordinates[j])
-		for i := j * width; i < len(panel); i++ {
-			panel[i][i%width] = 1 + s.nuggets[i] + s.jitter
-		}
-		return ctx.Err() == nil
-	}
 	for s.jitter = jitter; s.jitter < 1e-3; s.jitter *= 10 {
-		if s.factor.Factor(fill) {
+		if s.factorize(ctx) {
 			s.regress()
 			return num.Finite(s.misfit)
 		}
 	}
 	return false
+}
+
+func (s *system) factorize(ctx context.Context) bool {
+	return s.factor.Factor(func(j int, panel linalg.Panel) bool {
+		if ctx.Err() != nil {
+			return false
+		}
+		s.correlate(panel, s.coordinates[j])
+		for i := j * width; i < len(panel); i++ {
+			panel[i][i%width] = 1 + s.nuggets[i] + s.jitter
+		}
+		return true
+	})
 }
 
 func (s *system) setMetric(m metric) {
@@ -141,8 +147,16 @@ func (s *system) against(kernel func(dst, a, b []simd.Row, shape *simd.Shape), u
 // with returns the equations with more sites, in time that grows with the square of their number.
 func (s *system) with(x [][]float64, y, nuggets []float64) *system {
 	next := newSystem(slices.Concat(s.x, x), slices.Concat(s.y, y), s.terms)
-	next.nuggets, next.jitter, next.factor = slices.Concat(s.nuggets, nuggets), s.jitter, s.factor
+	next.nuggets, next.jitter = slices.Concat(s.nuggets, nuggets), s.jitter
 	next.setMetric(s.metric)
+	// Many sites go in faster as panels, but one by one they cannot fail.
+	if len(x) >= 8 {
+		if next.factor = s.factor.Grown(len(next.x)); next.factorize(context.Background()) {
+			next.regress()
+			return next
+		}
+	}
+	next.factor = s.factor
 	for i, unit := range x {
 		own := nuggets[i] + s.jitter
 		next.factor = next.factor.Append(next.against(simd.Correlate, unit)[:len(s.x)+i], 1+own, own)

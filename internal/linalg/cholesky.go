@@ -57,11 +57,21 @@ type Cholesky struct {
 	n int
 	// Each panel ends with its diagonal block.
 	panels []Panel
+	// shared counts the first panels that belong to a smaller factor.
+	shared int
 }
 
 // NewCholesky returns room for a factor of order n.
 func NewCholesky(n int) *Cholesky {
-	return &Cholesky{n, carve(Panels(n), func(j int) int { return min(n, (j+1)*width) })}
+	return new(Cholesky).Grown(n)
+}
+
+// Grown returns room for the factor of a matrix of order n that starts with c's.
+// It shares c's whole panels, so its Factor asks only for the others.
+func (c *Cholesky) Grown(n int) *Cholesky {
+	shared := c.n / width
+	added := carve(Panels(n)-shared, func(j int) int { return min(n, (shared+j+1)*width) })
+	return &Cholesky{n, append(c.panels[:shared:shared], added...), shared}
 }
 
 // Factor factors the matrix whose panels fill writes, each down to the end of
@@ -77,6 +87,9 @@ func (c *Cholesky) Factor(fill func(j int, panel Panel) bool) bool {
 	}
 	EachPanel(c.n, func(j int) {
 		defer finished[j].Done()
+		if j < c.shared {
+			return
+		}
 		panel := c.panels[j]
 		if failed.Load() || !fill(j, panel) {
 			failed.Store(true)
@@ -195,5 +208,5 @@ func (c *Cholesky) Append(column []float64, diagonal, floor float64) *Cholesky {
 		diagonal -= v * v
 	}
 	last[c.n][at] = math.Sqrt(max(diagonal, floor))
-	return &Cholesky{c.n + 1, append(c.panels[:j:j], last)}
+	return &Cholesky{c.n + 1, append(c.panels[:j:j], last), j}
 }
