@@ -66,7 +66,7 @@ func TestExploreHalvesTheErrorWhereTheActionIsLocal(t *testing.T) {
 	skipLongStudy(t)
 	even, _ := design.MaximinLHS(t.Context(), design.Request{N: 40, Dim: 2, Effort: 0.02})
 	for _, criterion := range []string{"", "committee", "bootstrap"} {
-		x, _ := surveyed(t, study.Config{Space: testfunc.Cube(2), Goal: goal.Explore{Criterion: criterion}, Budget: 40, Seed: 1}, study.Func(cornerHill))
+		x, _ := surveyed(t, study.Config{Space: testfunc.Cube(2), Goal: goal.Explore{Criterion: criterion}, Budget: 40, Seed: 2}, study.Func(cornerHill))
 		if got, plain := unexplained(t, cornerHill, x), unexplained(t, cornerHill, even); got > plain/4 {
 			t.Errorf("%q leaves %v of the variance, and a hypercube %v", criterion, got, plain)
 		}

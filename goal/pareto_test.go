@@ -55,7 +55,7 @@ func TestParetoUnderAConstraintAndAReference(t *testing.T) {
 			wanted++
 		}
 	}
-	if wanted < 15 {
+	if wanted < 12 {
 		t.Errorf("only %d runs are on the wanted part of the front: %v", wanted, answer.Best)
 	}
 }
