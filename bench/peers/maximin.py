@@ -41,4 +41,5 @@ def main() -> None:
         print(json.dumps({"peer": name, "seconds": seconds, "sep2": sep2}))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -17,10 +17,9 @@ import time
 import warnings
 
 import numpy as np
+from active import fit, learn
 from functions import FUNCTIONS
 from scipy.stats import norm, qmc
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 
 def ackley(x: np.ndarray) -> np.ndarray:
@@ -55,26 +54,17 @@ def latin(n: int, seed: int) -> np.ndarray:
     return inputs(qmc.LatinHypercube(d, optimization="random-cd", rng=seed).random(n))
 
 
-def fit(x: np.ndarray) -> GaussianProcessRegressor:
-    kernel = ConstantKernel() * Matern(np.full(d, 0.5), (0.02, 100), nu=2.5)
-    return GaussianProcessRegressor(kernel, alpha=1e-8, normalize_y=True).fit(x, function(x))
-
-
 def sample(seed: int) -> float:
     return measure(function(latin(budget, seed)))
 
 
 def oneshot(seed: int) -> float:
-    return measure(fit(latin(budget, seed)).predict(population))
+    return measure(fit(function, latin(budget, seed)).predict(population))
 
 
 def active(seed: int) -> float:
     x, candidates = latin(initial, seed), inputs(qmc.Sobol(d, rng=seed + 1).random_base2(14))
-    while len(x) < budget:
-        mean, sd = fit(x).predict(candidates, return_std=True)
-        best = np.argmin(np.abs(mean - np.quantile(mean, level)) / (sd + 1e-300))
-        x, candidates = np.vstack([x, candidates[best]]), np.delete(candidates, best, axis=0)
-    return measure(fit(x).predict(population))
+    return measure(learn(function, x, candidates, budget, lambda mean: np.quantile(mean, level)).predict(population))
 
 
 for method in sys.argv[7:]:

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 )
 
-// Program returns the path of a program in one of the peers' environments: py, r, bo or dakota.
+// Program returns the path of a program in one of the peers' environments: py, r, bo, excel or dakota.
 func Program(environment, name string) string {
 	return filepath.Join(cmp.Or(os.Getenv("PEERS"), filepath.Join(os.TempDir(), "peers")), environment, "bin", name)
 }
