@@ -25,15 +25,12 @@ type Probability struct {
 }
 
 func (g Probability) tail() tailGoal {
-	q := question{
-		Question: tail.Question{Measure: tail.Probability, Sign: 1, Threshold: g.Threshold},
-		result:   risk.Estimate{Measure: "probability", Above: &g.Threshold},
-	}
+	q, result := tail.Question{Measure: tail.Probability, Sign: 1, Threshold: g.Threshold}, risk.Estimate{Measure: "probability", Above: &g.Threshold}
 	if g.Below {
-		q.Sign, q.result.Above, q.result.Below = -1, nil, &g.Threshold
+		q.Sign, result.Above, result.Below = -1, nil, &g.Threshold
 	}
 	return tailGoal{
-		name: "probability", output: g.Output, questions: []question{q},
+		name: "probability", output: g.Output, questions: []tail.Question{q}, results: []risk.Estimate{result},
 		estimator: g.Estimator, confidence: g.Confidence, sided: g.Sided, width: g.Width,
 	}
 }

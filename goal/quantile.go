@@ -34,7 +34,7 @@ func (g Quantile) tail() tailGoal {
 		estimator: g.Estimator, confidence: g.Confidence, sided: g.Sided, width: g.Width,
 	}
 	for _, level := range g.Levels {
-		t.questions = append(t.questions, levelQuestion(tail.Quantile, "quantile", level, risk.Tail("").At(level)))
+		t.ask(tail.Question{Measure: tail.Quantile}, "quantile", level, risk.Tail("").At(level))
 	}
 	return t
 }

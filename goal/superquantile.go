@@ -35,9 +35,7 @@ func (g Superquantile) tail() tailGoal {
 	}
 	for _, level := range g.Levels {
 		for _, generator := range g.Bregman {
-			q := levelQuestion(tail.Superquantile, generator.Name, level, g.Tail.At(level))
-			q.Generator = generator
-			t.questions = append(t.questions, q)
+			t.ask(tail.Question{Measure: tail.Superquantile, Generator: generator}, generator.Name, level, g.Tail.At(level))
 		}
 	}
 	return t

@@ -51,7 +51,10 @@ func TestProbabilityOfPassingAValueThatManyRunsGive(t *testing.T) {
 	}{
 		"clipped below": {goal.Probability{}, func(x []float64) float64 { return max(x[0]+x[1]-2, 0) }, 0.005},
 		"clipped above": {goal.Probability{Below: true}, func(x []float64) float64 { return 1e-13 * min(2-x[0]-x[1], 0) }, 0.005},
-		"a count":       {goal.Probability{Threshold: 1}, func(x []float64) float64 { return math.Floor(x[0] + x[1]) }, 0.02},
+		"a count":       {goal.Probability{Threshold: 1}, func(x []float64) float64 { return math.Floor(x[0] + x[1]) }, 0.002},
+		"uneven steps":  {goal.Probability{Threshold: 0.11}, func(x []float64) float64 { return 0.1 * math.Pow(math.Pi, math.Floor(x[0]+x[1])-1) }, 0.01},
+		"tenths":        {goal.Probability{Threshold: 1.99}, func(x []float64) float64 { return math.Floor(10*(x[0]+x[1])) / 10 }, 0.002},
+		"pass or fail":  {goal.Probability{}, func(x []float64) float64 { return min(max(math.Floor(x[0]+x[1])-1, 0), 1) }, 0.01},
 	} {
 		t.Run(name, func(t *testing.T) {
 			answer := solveTail(t, study.Config{Space: testfunc.Normal(2, 0, 1, 0), Goal: c.goal, Budget: 25}, study.Func(c.f))
@@ -82,5 +85,31 @@ func TestThresholdAtACapIsNotPassed(t *testing.T) {
 	e := solveTail(t, config, study.Func(func(x []float64) float64 { return min(x[0]+x[1], 2.5) })).Results[0]
 	if e.Value != 0 || e.Low != 0 {
 		t.Errorf("got %+v, want 0", e)
+	}
+}
+
+func TestTailOfACountOrAClippedOutput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	config := study.Config{Space: testfunc.Normal(1, 0, 1, 0), Goal: goal.Quantile{Levels: []float64{0.95}}, Budget: 14}
+	wantTail(t, solveTail(t, config, study.Func(func(x []float64) float64 { return math.Floor(2 * x[0]) })).Results[0], 3, 0)
+	// The tail starts within the mass at 0.
+	config.Goal = goal.Superquantile{Levels: []float64{0.7}}
+	excess := distuv.UnitNormal.Prob(1) - distuv.UnitNormal.CDF(-1)
+	wantTail(t, solveTail(t, config, study.Func(func(x []float64) float64 { return max(x[0]-1, 0) })).Results[0], excess/0.3, 0.002)
+}
+
+func TestThresholdOutOfReachHasABoundAndMeetsAnyWidth(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	for _, below := range []bool{false, true} {
+		config := study.Config{Space: testfunc.Cube(2), Goal: goal.Probability{Threshold: 3, Below: below, Width: goal.Width{Relative: 0.1}}, Budget: 60}
+		answer := solveTail(t, config, study.Func(func(x []float64) float64 { return x[0] + x[1]*x[1] }))
+		e := answer.Results[0]
+		if width := e.High - e.Low; !(width > 0 && width < 1e-4) || (e.Value == 1) != below || answer.Runs.Done > 20 {
+			t.Errorf("after %d runs got %+v", answer.Runs.Done, e)
+		}
 	}
 }

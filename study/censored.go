@@ -1,102 +1,124 @@
 package study
 
 import (
-	"cmp"
-	"context"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/kriging"
 )
 
-// A Limit is a value at which an output is clipped, as max(f, 0) is at 0.
-type Limit struct {
-	Value float64
-	// Side is 1 if the other outputs lie above it, and −1 if they lie below.
-	Side float64
+// Censored returns the state whose surrogates are of a smooth response behind an output that
+// is clipped or has steps. Of that response a run tells only a range, which within gives for the
+// run's output. No kernel can follow a crease or a staircase, but one can follow what lies behind.
+
+func (s *State) Censored(within func(y float64) (low, high float64)) *State {
+	type key struct{}
+	censored := s.variant(key{})
+	censored.within, censored.unwarped = within, true
+	return censored
 }
 
-// Unclipped returns the state in which each run at the limit has instead an
-// output past it, which continues the other runs. No kernel can follow a
-// response that is flat on one side of a crease, but one can follow this.
-func (s *State) Unclipped(ctx context.Context, output int, limit Limit) (*State, error) {
-	type key struct {
-		output int
-		limit  Limit
-	}
-	d := s.data(output)
-	values, err := Memo[kept[[]float64]](s, key{output, limit}).get(d, func() ([]float64, error) { return limit.continued(s.fitter(ctx), d) })
-	if err != nil {
-		return nil, err
-	}
-	return s.replaced(limit, output, values), nil
-}
-
-// Indicated returns the state in which an output is 1 where it passed a test, and else 0.
+// Indicated returns the state in which an output is 1 where it passes a test, and else 0.
 func (s *State) Indicated(output int, passes func(y float64) bool) *State {
 	type key struct{}
-	values := s.data(output).y
-	for i, y := range values {
-		if values[i] = 0; passes(y) {
-			values[i] = 1
-		}
-	}
-	return s.replaced(key{}, output, values).Unwarped()
-}
-
-// replaced returns a variant with other values for the data of an output.
-func (s *State) replaced(key any, output int, values []float64) *State {
-	other := s.variant(key)
-	other.Runs = slices.Clone(s.modelled())
-	for i, run := range other.Runs {
+	indicated := s.variant(key{})
+	indicated.Runs, indicated.unwarped = slices.Clone(s.modelled()), true
+	for i, run := range indicated.Runs {
 		if run.Status == Done {
-			other.Runs[i].Outputs = slices.Clone(run.Outputs)
-			other.Runs[i].Outputs[output], values = values[0], values[1:]
-		}
-	}
-	return other
-}
-
-// past is the median of a normal value, given that it lies past the limit.
-func (l Limit) past(mean, variance float64) float64 {
-	sd := math.Sqrt(variance)
-	depth := l.Side * (l.Value - mean)
-	if mass := special.NormalCDF(depth/sd) / 2; mass > 1e-300 {
-		depth -= sd * special.NormalQuantile(mass)
-	}
-	return l.Value - l.Side*max(depth, 0)
-}
-
-// continued gives each clipped run its median under a model of the others, from the nearest to them outwards.
-func (l Limit) continued(f fitter, d data) ([]float64, error) {
-	var free data
-	var clipped []int
-	for i, y := range d.y {
-		if y == l.Value {
-			clipped = append(clipped, i)
-		} else {
-			free.x, free.y = append(free.x, d.x[i]), append(free.y, y)
-		}
-	}
-	trend := kriging.Constant
-	if free = free.thinned(len(free.y), mostForChoice); len(free.y) > len(f.scale)+2 {
-		trend = kriging.Linear
-	}
-	fitted := f.fresh(free, Warp{}, kriging.Matern52, trend, false)
-	if fitted.err != nil {
-		return nil, fitted.err
-	}
-	_, doubt := fitted.model.Predict(d.x)
-	slices.SortStableFunc(clipped, func(a, b int) int { return cmp.Compare(doubt[a], doubt[b]) })
-	values := slices.Clone(d.y)
-	for count, i := range clipped {
-		mean, variance := fitted.model.Predict(d.x[i : i+1])
-		if values[i] = l.past(mean[0], variance[0]); count < mostForChoice {
-			if next := fitted.with(data{d.x[i : i+1], values[i : i+1]}); next.err == nil {
-				fitted = next
+			indicated.Runs[i].Outputs = make([]float64, len(run.Outputs))
+			if passes(run.Outputs[output]) {
+				indicated.Runs[i].Outputs[output] = 1
 			}
 		}
 	}
-	return values, f.ctx.Err()
+	return indicated
+}
+
+// propagate fits runs that give ranges, by Minka's expectation propagation, for all runs at once and damped.
+// Each run gets a stand-in: a noisy output that tells this model about as much as the range does.
+func (f fitter) propagate(d data, options kriging.Options) form {
+	const sweeps, firstFit, sweepsPerFit, damping = 15, 6, 3, 0.5
+	standIns, noise := data{x: d.x, y: slices.Clone(d.y)}, make([]float64, len(d.y))
+	scatter := max(stat.PopVariance(d.y, nil), 1e-300)
+	for i, r := range d.ranges {
+		noise[i] = min((r.high-r.low)*(r.high-r.low)/12, scatter)
+	}
+	// The stand-ins of a model with short ranges hold it to them, so a fresh fit starts from long ones.
+	next := kriging.Options{
+		Kernels: []kriging.Kernel{kriging.Matern52}, Trends: []kriging.Trend{kriging.Constant},
+		Ranges: slices.Repeat([]kriging.Bounds{kriging.Fixed(2)}, len(f.scale)), Variance: kriging.Fixed(100 * scatter),
+	}
+	if options.Warm != nil {
+		next = held(options.Warm)
+	}
+	for sweep := 1; ; sweep++ {
+		next.NoiseVariances = noise
+		fitted := f.fit(standIns, Warp{}, next)
+		if fitted.err != nil {
+			return fitted
+		}
+		mean, variance := fitted.model.LeaveOneOut()
+		for i, r := range d.ranges {
+			if r.low == r.high {
+				continue
+			}
+			others := max(variance[i]-noise[i], 1e-9*noise[i])
+			value, doubt, logChance := r.standIn(mean[i], others)
+			// The score is of the range, not of its stand-in.
+			fitted.score += logChance - distuv.Normal{Mu: mean[i], Sigma: math.Sqrt(others + noise[i])}.LogProb(standIns.y[i])
+			old, fresh := damping/noise[i], (1-damping)/doubt
+			if value = (old*standIns.y[i] + fresh*value) / (old + fresh); num.Finite(value) {
+				standIns.y[i], noise[i] = value, 1/(old+fresh)
+			}
+		}
+		switch next = held(fitted.model); {
+		case sweep == sweeps:
+			return fitted
+		case sweep == firstFit:
+			next = options
+		case sweep > firstFit && sweep%sweepsPerFit == 0:
+			next = kriging.Options{Warm: fitted.model}
+		}
+	}
+}
+
+// held returns the options that keep a model's parameters.
+func held(model *kriging.Model) kriging.Options {
+	return kriging.Options{Warm: model, Ranges: heldRanges(model), Variance: kriging.Fixed(model.Variance())}
+}
+
+// standIns returns outputs and their noises for runs that a model is about to be given.
+func (d data) standIns(model *kriging.Model) (y, noise []float64) {
+	y, noise = model.Predict(d.x)
+	for i, r := range d.ranges {
+		y[i], noise[i], _ = r.standIn(y[i], noise[i])
+	}
+	return y, noise
+}
+
+// A span is the range in which a response is known to lie.
+type span struct{ low, high float64 }
+
+// standIn returns the noisy output that gives a normal value the mean and the variance
+// that it has within the span, and the logarithm of its chance of lying there.
+func (r span) standIn(mean, variance float64) (value, noise, logChance float64) {
+	sd := math.Sqrt(max(variance, 1e-300))
+	if middle, width := (r.low+r.high)/2, r.high-r.low; width < 1e-3*sd {
+		return middle, width * width / 12, math.Log(width) + distuv.Normal{Mu: mean, Sigma: sd}.LogProb(middle)
+	}
+	near := min(max(mean, r.low-6*sd), r.high+6*sd)
+	a, b, side := max((r.low-near)/sd, -40), min((r.high-near)/sd, 40), 1.0
+	if a+b > 0 {
+		a, b, side = -b, -a, -1
+	}
+	mass := special.NormalCDF(b) - special.NormalCDF(a)
+	shift := (special.NormalPDF(a) - special.NormalPDF(b)) / mass
+	removed := min(max(shift*shift+(b*special.NormalPDF(b)-a*special.NormalPDF(a))/mass, 1e-4), 1-1e-9)
+	beyond := math.Abs(mean-near) / sd
+	return near + side*sd*shift/removed, sd * sd * (1/removed - 1), math.Log(mass) - beyond*(6+beyond/2)
 }

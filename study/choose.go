@@ -74,14 +74,22 @@ func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error
 			c.take(x, Initial)
 		}
 	}
-	turns := make([]turn, len(plan.Criteria))
+	turns, start := make([]turn, len(plan.Criteria)), len(c.taken)
+	// Each criterion in use holds a model of its own. So of many, each makes all its choices in a row.
+	many, row := len(turns) > 4, 1
+	if many {
+		row = (n - len(c.proposals) + len(turns) - 1) / len(turns)
+	}
 	for len(c.proposals) < n {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		var x []float64
 		if len(turns) > 0 && s.Counts.Done >= max(3, min(s.Initial, s.Space.ModelDim()+2)) {
-			i := len(c.taken) % len(turns)
+			i := (start + (len(c.taken)-start)/row) % len(turns)
+			if many && !turns[i].built {
+				clear(turns)
+			}
 			if x, err = c.play(ctx, &turns[i], plan.Criteria[i]); err != nil {
 				return nil, err
 			}

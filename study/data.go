@@ -3,12 +3,15 @@ package study
 import (
 	"fmt"
 	"hash/maphash"
+	"slices"
 )
 
 // data are finished runs, in model coordinates.
 type data struct {
 	x [][]float64
 	y []float64
+	// ranges, if set, hold all that each output tells of the response.
+	ranges []span
 }
 
 const (
@@ -52,6 +55,10 @@ func (s *State) data(output int) (d data) {
 			d.x, d.y = append(d.x, s.Space.ToModel(nil, run.Inputs)), append(d.y, run.Outputs[output])
 		}
 	}
+	for i := 0; s.within != nil && i < len(d.y); i++ {
+		low, high := s.within(d.y[i])
+		d.ranges = append(d.ranges, span{low, high})
+	}
 	return d
 }
 
@@ -61,38 +68,49 @@ func (s *State) Finished(output int) (x [][]float64, y []float64) {
 	return d.x, d.y
 }
 
-// thinned keeps at most size of the first n runs, evenly.
-func (d data) thinned(n, size int) (kept data) {
-	size = min(size, n)
-	for i := range size {
-		kept.x, kept.y = append(kept.x, d.x[i*n/size]), append(kept.y, d.y[i*n/size])
+// evenly returns at most size of the first n places.
+func evenly(n, size int) []int {
+	places := make([]int, min(size, n))
+	for i := range places {
+		places[i] = i * n / len(places)
 	}
-	return kept
+	return places
 }
 
-// without returns those of the first n runs that thinned leaves out.
-func (d data) without(n, size int) (rest data) {
-	size = min(size, n)
-	next := 0
-	for i := range n {
-		if next < size && i == next*n/size {
-			next++
-		} else {
-			rest.x, rest.y = append(rest.x, d.x[i]), append(rest.y, d.y[i])
+func (d data) pick(places []int) (picked data) {
+	for _, i := range places {
+		if picked.x, picked.y = append(picked.x, d.x[i]), append(picked.y, d.y[i]); d.ranges != nil {
+			picked.ranges = append(picked.ranges, d.ranges[i])
 		}
 	}
-	return rest
+	return picked
 }
+
+// thinned keeps at most size of the first n runs, evenly.
+func (d data) thinned(n, size int) data { return d.pick(evenly(n, size)) }
+
+// without returns those of the first n runs that thinned leaves out.
+func (d data) without(n, size int) data {
+	kept := evenly(n, size)
+	return d.pick(slices.DeleteFunc(evenly(n, n), func(i int) bool {
+		_, found := slices.BinarySearch(kept, i)
+		return found
+	}))
+}
+
+func (d data) part(first, end int) data { return d.pick(evenly(end, end)[first:]) }
 
 // fingerprint tells one set of runs from another.
 func (d data) fingerprint() uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(hashSeed)
-	for i, x := range d.x {
-		for _, m := range x {
-			maphash.WriteComparable(&hash, m)
+	for _, values := range append([][]float64{d.y}, d.x...) {
+		for _, value := range values {
+			maphash.WriteComparable(&hash, value)
 		}
-		maphash.WriteComparable(&hash, d.y[i])
+	}
+	for _, r := range d.ranges {
+		maphash.WriteComparable(&hash, r)
 	}
 	return hash.Sum64()
 }

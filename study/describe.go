@@ -3,7 +3,6 @@ package study
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -53,26 +52,5 @@ func (s *State) NoiseWarning(surrogate *Surrogate, output string) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s looks noisy: the runs scatter around a smooth response by %.2g%% of their deviation, and the answer counts that as noise; "+
-		"if the simulator is random, set stochastic = true and give it {{seed}}", output, 100*share)}
-}
-
-// RoughnessWarning returns a warning if many runs predict each other badly. A model with
-// short ranges can pass through noise as well as a noisy model, and NoiseWarning then misses it.
-func (s *State) RoughnessWarning(surrogate *Surrogate, output string) []string {
-	if s.Stochastic || surrogate.Len() < 10*(surrogate.Dim()+1) || surrogate.Variance() == 0 {
-		return nil
-	}
-	_, y := surrogate.Runs()
-	misses, _ := surrogate.LeaveOneOut()
-	for i := range misses {
-		misses[i] = math.Abs(misses[i] - y[i])
-	}
-	slices.Sort(misses)
-	// The median, scaled to a normal deviation, is deaf to a few large misses at a jump.
-	share := 1.48 * misses[len(misses)/2] / stat.StdDev(y, nil)
-	if !(share > 0.25) {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s looks noisy, or finer than the runs resolve: each run differs from what the others predict by about %.0f%% of their deviation; "+
 		"if the simulator is random, set stochastic = true and give it {{seed}}", output, 100*share)}
 }

@@ -24,7 +24,11 @@ type form struct {
 // with adds runs, and keeps the parameters and the score.
 func (f form) with(d data) form {
 	y, _ := f.warp.apply(d.y)
-	if f.model, f.err = f.model.Condition(d.x, y, nil); f.err != nil {
+	var noise []float64
+	if d.ranges != nil {
+		y, noise = d.standIns(f.model)
+	}
+	if f.model, f.err = f.model.Condition(d.x, y, noise); f.err != nil {
 		f.score = math.Inf(-1)
 	}
 	return f
@@ -48,6 +52,9 @@ func (s *State) fitter(ctx context.Context) fitter {
 }
 
 func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
+	if d.ranges != nil {
+		return f.propagate(d, options)
+	}
 	y, score := warp.apply(d.y)
 	options.Scale, options.PlugIn = f.scale, true
 	if options.Estimator = kriging.Restricted; f.optima {
@@ -90,11 +97,14 @@ func (f fitter) refit(d data, old form, warp Warp) form {
 
 // rewarp changes the warp and holds the kernel's ranges, which takes no search for them.
 func (f fitter) rewarp(d data, old form, warp Warp) form {
-	options := kriging.Options{Warm: old.model}
-	for _, r := range old.model.Ranges() {
-		options.Ranges = append(options.Ranges, kriging.Fixed(min(r, 1e4)))
+	return f.fit(d, warp, kriging.Options{Warm: old.model, Ranges: heldRanges(old.model)})
+}
+
+func heldRanges(model *kriging.Model) (held []kriging.Bounds) {
+	for _, r := range model.Ranges() {
+		held = append(held, kriging.Fixed(min(r, 1e4)))
 	}
-	return f.fit(d, warp, options)
+	return held
 }
 
 // all runs the fits in parallel and ranks them.
@@ -113,8 +123,8 @@ func (f fitter) each(old []form, change func(form) form) ([]form, error) {
 // extended adds runs to each form.
 func (f fitter) extended(forms []form, d data) (_ []form, err error) {
 	for at := 0; at < len(d.y) && err == nil; at += mostAtOnce {
-		end := min(at+mostAtOnce, len(d.y))
-		forms, err = f.each(forms, func(old form) form { return old.with(data{d.x[at:end], d.y[at:end]}) })
+		part := d.part(at, min(at+mostAtOnce, len(d.y)))
+		forms, err = f.each(forms, func(old form) form { return old.with(part) })
 	}
 	return forms, err
 }
@@ -157,11 +167,12 @@ func (f fitter) compare(d data) ([]form, error) {
 	if len(d.y) > 2*len(f.scale)+4 {
 		fits = append(fits, with(warp, kernel, kriging.Linear, false))
 	}
-	if !f.stochastic {
+	mayBeNoisy := !f.stochastic && d.ranges == nil
+	if mayBeNoisy {
 		fits = append(fits, with(warp, kriging.Gaussian, kriging.Constant, true))
 	}
 	others, _ := f.all(fits...)
-	if len(others) > 0 && others[0].model.Trend() == kriging.Linear && others[0].score > forms[0].score && !f.stochastic {
+	if len(others) > 0 && others[0].model.Trend() == kriging.Linear && others[0].score > forms[0].score && mayBeNoisy {
 		others = append(others, f.fresh(d, warp, kriging.Gaussian, kriging.Linear, true))
 	}
 	if forms, err = f.ranked(append(forms, others...)); err != nil || len(d.y) < 4*len(f.scale) {

@@ -36,6 +36,8 @@ type State struct {
 
 	memo map[any]any
 	habits
+	// within, if set, gives the range of the response behind an output.
+	within func(y float64) (low, high float64)
 	// watch, if set, is shown each criterion that chooses a run.
 	watch func(Criterion)
 }

@@ -120,7 +120,7 @@ func (s *State) surrogate(ctx context.Context, output int, quick bool, skip, riv
 			return nil, err
 		}
 	}
-	if forms, err = f.extended(plausible(forms, len(most.y)), data{all.x[estimated:], all.y[estimated:]}); err != nil {
+	if forms, err = f.extended(plausible(forms, len(most.y)), all.part(estimated, n)); err != nil {
 		return nil, err
 	}
 	return weigh(forms, len(most.y)), nil

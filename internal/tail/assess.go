@@ -1,7 +1,6 @@
 package tail
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -26,17 +25,19 @@ type Result struct {
 	Undefined bool
 	// Heavy says that the tail may be too heavy to have a mean.
 	Heavy bool
+	// Unreached says that the model is sure of never passing a threshold, so that more runs would not help.
+	Unreached bool
 }
 
 // assess gives an interval that misses with the chances below and above.
-func (v *view) assess(ctx context.Context, below, above float64, random *rand.Rand) (Result, error) {
+func (v *view) assess(below, above float64, random *rand.Rand) (Result, error) {
 	if v.surrogate.Variance() == 0 {
 		return v.constant(below, above), nil
 	}
 	if v.Counted {
 		return v.counted(below, above, random), nil
 	}
-	block, size, paths := 2048, 1024, 1024
+	block, size, paths := v.affordable(2048, 256), 1024, 1024
 	if v.state.Rough {
 		block, size, paths = 256, 256, 256
 	}
@@ -48,14 +49,17 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	if g.undefined {
 		return Result{Undefined: true}, nil
 	}
-	errs := v.modelErrors(p, g, size, paths, random)
+	errs, err := v.modelErrors(p, g, size, paths, random)
+	if err != nil {
+		return Result{}, err
+	}
 	bias := v.centre(errs)
 	for i, e := range errs {
 		errs[i] = bias + v.drawScale(random)*(e-bias)
 	}
 	slices.Sort(errs)
 	scatter := (errs[len(errs)*5/6] - errs[len(errs)/6]) / 2
-	value, se, err := v.integrate(ctx, p, g, scatter/2, random)
+	value, se, err := v.integrate(p, g, scatter/2, random)
 	if err != nil {
 		return Result{}, err
 	}
@@ -78,10 +82,40 @@ func (v *view) assess(ctx context.Context, below, above float64, random *rand.Ra
 	convert := v.converter(g)
 	result.OfMean, result.Expected = convert(value), convert(value+bias)
 	result.Low, result.High = min(convert(low), convert(high)), max(convert(low), convert(high))
+	if v.Measure == Probability && value == 0 {
+		byModel, bySample := v.unseen(p, above)
+		result.Unreached = max(result.High, byModel) <= max(bySample, negligible)
+		result.High = min(max(result.High, byModel, bySample), 1)
+	}
 	if v.Capped {
 		result.OfMean, result.Expected, result.Low = 0, 0, 0
 	}
 	return result, nil
+}
+
+// negligible is a probability too small to spend runs on.
+const negligible = 1e-9
+
+// unseen bounds the probability of a threshold that no point of the pool passes. The model may be
+// wrong: that bound is Markov's, for errors with Student's tails. Or the tail may lie between the points.
+func (v *view) unseen(p *pool, chance float64) (byModel, bySample float64) {
+	const freedom, scale, points = 8, 2, 4
+	edge, atoms := v.edge(nil), p.atoms()
+	for j, sd := range p.sd {
+		// This falls as Student's tail does, and lies above it.
+		t := (edge - p.mean[j]) / (scale * sd)
+		if sd > 0 {
+			byModel += p.weight[j] * math.Pow(1+t*t/freedom, -freedom/2) / 2
+		}
+		atoms[j].weight = 1
+	}
+	top, count := cut(atoms, points), 0
+	for j, mean := range p.mean {
+		if mean >= top && count < points {
+			bySample, count = bySample+p.weight[j], count+1
+		}
+	}
+	return byModel / chance, max(bySample, 1e-12)
 }
 
 // centre is the mean of the errors, or their median if a few wild paths of an unlikely
@@ -103,12 +137,15 @@ func (v *view) constant(below, above float64) Result {
 		unseen = 0
 	}
 	value, low, high := y[0], y[0], y[0]
-	switch {
-	case v.Measure == Probability:
+	if v.Measure == Probability {
 		value = massAbove([]atom{{v.Sign * y[0], 1}}, v.Sign*v.Threshold)
-		low, high = max(value-unseen, 0), min(value+unseen, 1)
-	case unseen > v.Mass || unseen > 0 && v.Measure == Superquantile:
-		low, high = min(value, math.Inf(int(v.Sign))), max(value, math.Inf(int(v.Sign)))
+		return Result{OfMean: value, Expected: value, Low: max(value-unseen, 0), High: min(value+unseen, 1)}
+	}
+	if unseen > v.Mass || unseen > 0 && v.Measure == Superquantile {
+		low, high = min(low, math.Inf(int(v.Sign))), max(high, math.Inf(int(v.Sign)))
+	}
+	if unseen > 1-v.Mass {
+		low, high = min(low, math.Inf(-int(v.Sign))), max(high, math.Inf(-int(v.Sign)))
 	}
 	return Result{OfMean: value, Expected: value, Low: low, High: high}
 }

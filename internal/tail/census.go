@@ -66,7 +66,7 @@ func (c *Census) Answer(q Question) Result {
 	switch q.Measure {
 	case Probability:
 		for _, a := range atoms {
-			if q.Sign*a.value > q.Sign*q.Threshold {
+			if q.passes(a.value) {
 				value = min(value+a.weight, 1)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/kriging"
+	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
 
@@ -28,6 +29,7 @@ const (
 type criterion struct {
 	measure Measure
 	rule    Rule
+	gauge   *gauge
 	band
 	model     *kriging.Model
 	posterior *kriging.Posterior
@@ -41,11 +43,20 @@ type criterion struct {
 	low, high []float64
 }
 
+// settled is the share of the tail that is in doubt when its edge seems known.
+const settled = 0.03
+
 // criterion returns nil if the model has no doubt that bears on the question.
 func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) {
-	p, err := v.explore(256, random)
+	p, err := v.explore(v.affordable(256, 64), random)
 	if err != nil {
 		return nil, err
+	}
+	if v.Audit && v.Measure != Superquantile {
+		// Runs along the edge do not show whether the response turns back further in.
+		if tail, wrong := p.doubt(); wrong < settled*tail {
+			v, rule = &view{Question{Measure: Superquantile, Sign: v.Sign, Mass: tail, Generator: risk.Classical, gauge: v.gauge}, v.Subject}, ByVariance
+		}
 	}
 	b := v.band(p, p.sd, 384, random.Float64())
 	if len(b.x) == 0 {
@@ -60,7 +71,7 @@ func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) 
 }
 
 func (v *view) criterionOn(b band, rule Rule) *criterion {
-	c := &criterion{measure: v.Measure, rule: rule, band: b, model: v.surrogate.Model, posterior: v.surrogate.At(b.x)}
+	c := &criterion{measure: v.Measure, rule: rule, gauge: v.gauge, band: b, model: v.surrogate.Model, posterior: v.surrogate.At(b.x)}
 	g := v.gain(b.edge)
 	for j, variance := range c.posterior.Variance() {
 		sd := max(math.Sqrt(variance), 1e-150)
@@ -110,7 +121,9 @@ func (c *criterion) each(points [][]float64, chunk int, score func(moves []float
 		for i, moves := range c.posterior.Covariance(runs) {
 			scores[lo+i] = math.Inf(-1)
 			if variance := runs.Variance()[i] + study.Nugget(c.model); variance > 0 {
-				floats.Scale(1/math.Sqrt(variance), moves)
+				sd := math.Sqrt(variance)
+				// A run tells less where its output is likely to be clipped, or to stay on one step.
+				floats.Scale(c.gauge.yield(runs.Mean()[i], sd)/sd, moves)
 				scores[lo+i] = score(moves, t)
 			}
 		}

@@ -70,7 +70,7 @@ func TestCriteriaAgreeWithRefitting(t *testing.T) {
 		{Superquantile, ByVariance, stat.PopVariance(superquantiles, weights), 1e-3},
 		{Probability, ByVariance, stat.PopVariance(masses, weights), 2e-2},
 	} {
-		v := view{Question: Question{Measure: c.measure, Sign: 1, Generator: risk.Classical}, surrogate: &study.Surrogate{Model: model}}
+		v := view{Question{Measure: c.measure, Sign: 1, Generator: risk.Classical}, &Subject{surrogate: &study.Surrogate{Model: model}}}
 		if got := math.Exp(v.criterionOn(b, c.rule).Score([][]float64{candidate})[0]); math.Abs(got/c.want-1) > c.tolerance {
 			t.Errorf("measure %d by rule %d scores %v, and by refitting %v", c.measure, c.rule, got, c.want)
 		}
@@ -106,7 +106,8 @@ func TestNoiseFindsSkewAndSpread(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n, got := fitNoise(model), make([]float64, 2)
+	n, _ := fitNoise(t.Context(), model)
+	got := make([]float64, 2)
 	n.add(got, n.likeliest(), [][]float64{{0.2}, {0.8}}, []float64{0, 0}, func(int) float64 { return special.NormalQuantile(0.99) })
 	// A normal law of one deviation would give 4.2 at both.
 	for i, at := range []float64{0.2, 0.8} {

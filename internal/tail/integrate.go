@@ -1,7 +1,6 @@
 package tail
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 
@@ -23,7 +22,7 @@ const (
 
 // integrate measures the model's mean by importance sampling with scrambled
 // Sobol' points, on as many of them as bring the sampling error under tolerance.
-func (v *view) integrate(ctx context.Context, p *pool, g gain, tolerance float64, random *rand.Rand) (value, se float64, err error) {
+func (v *view) integrate(p *pool, g gain, tolerance float64, random *rand.Rand) (value, se float64, err error) {
 	s, err := v.sampler(v.aim(p, g, random), random)
 	if err != nil {
 		return 0, 0, err
@@ -34,8 +33,8 @@ func (v *view) integrate(ctx context.Context, p *pool, g gain, tolerance float64
 		largest /= 2
 	}
 	for {
-		value, se = v.sample(ctx, s, block, g)
-		if err := ctx.Err(); err != nil || !(se > tolerance) || block == largest || v.state.Rough {
+		value, se = v.sample(s, block, g)
+		if err := v.ctx.Err(); err != nil || !(se > tolerance) || block == largest || v.state.Rough {
 			return value, se, err
 		}
 		// The error falls a little faster than for independent points.
@@ -60,7 +59,7 @@ func (v *view) aim(p *pool, g gain, random *rand.Rand) mixture {
 	return append(fitLobes(p.z, weights, aimBlocks-safeBlocks, random), v.safeguard(safeBlocks)...)
 }
 
-func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value, se float64) {
+func (v *view) sample(s *sampler, block int, g gain) (value, se float64) {
 	blocks := s.law.blocks()
 	round := blocks * block
 	atoms := make([]atom, rounds*round)
@@ -69,7 +68,7 @@ func (v *view) sample(ctx context.Context, s *sampler, block int, g gain) (value
 	parallel.Chunks(len(atoms), round/2, func(lo, hi int) {
 		z, x := make([]float64, piece*v.dim()), num.Zeros(piece, v.state.Space.ModelDim())
 		scores := num.Rows(z, v.dim())
-		for at := lo; at < hi && ctx.Err() == nil; at += piece {
+		for at := lo; at < hi && v.ctx.Err() == nil; at += piece {
 			s.draw(z, scores, x, at%round/piece, at/round, block/piece, func(j int, z []float64) {
 				atoms[at+j].weight = 1 / (float64(rounds*block) * s.law.ratio(z))
 			})

@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -40,7 +41,7 @@ func (n *noise) features(dst, x []float64, mean float64) []float64 {
 			value = x[k]
 		}
 		u := (min(max(value, c.low), c.high) - c.centre) / c.sd
-		dst = append(dst, u, (math.Hypot(u, 0.5)-1)*1.5)
+		dst = append(dst, u, (math.Sqrt(u*u+0.25)-1)*1.5)
 	}
 	return dst
 }
@@ -109,12 +110,15 @@ func (n *noise) draw(random *rand.Rand) []float64 {
 
 // fitNoise learns the noise from the model's leave-one-out errors. How much its
 // deviation may vary is chosen by Laplace's approximation of the evidence.
-func fitNoise(model *kriging.Model) *noise {
+func fitNoise(ctx context.Context, model *kriging.Model) (*noise, error) {
 	if study.NoiseShare(model) == 0 {
-		return nil
+		return nil, nil
 	}
 	x, y := model.Runs()
-	mean, variance := model.LeaveOneOut()
+	mean, variance, err := model.CrossValidate(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
 	n := &noise{unit: math.Sqrt(model.Noise())}
 	for k := range model.Dim() + 1 {
 		values := slices.Clone(mean)
@@ -136,11 +140,11 @@ func fitNoise(model *kriging.Model) *noise {
 	for _, variation := range []float64{0.1, 0.3, 0.8} {
 		prior := slices.Repeat([]float64{variation / math.Sqrt(float64(2*len(n.columns)))}, shapeParameters+len(misses[0].features))
 		prior[0], prior[1], prior[2] = 0.4, 0.2, 0.7
-		if theta, root, evidence := fitMisses(misses, prior); evidence > best || n.theta == nil {
+		if theta, root, evidence := fitMisses(ctx, misses, prior); evidence > best || n.theta == nil {
 			n.theta, n.root, best = theta, root, evidence
 		}
 	}
-	return n
+	return n, ctx.Err()
 }
 
 // A miss is a leave-one-out error with the variance that the mean's error gives it, in the noise's unit.
@@ -156,7 +160,7 @@ func (m miss) logDensity(s shape, logSD float64) float64 {
 
 // fitMisses climbs the posterior by the method of Berndt, Hall, Hall and
 // Hausman, under independent centred normal priors of the given deviations.
-func fitMisses(misses []miss, prior []float64) (theta []float64, root *mat.TriDense, evidence float64) {
+func fitMisses(ctx context.Context, misses []miss, prior []float64) (theta []float64, root *mat.TriDense, evidence float64) {
 	const h = 1e-5
 	posterior := func(theta []float64) (sum float64) {
 		s := newShape(theta)
@@ -172,7 +176,7 @@ func fitMisses(misses []miss, prior []float64) (theta []float64, root *mat.TriDe
 	theta = make([]float64, p)
 	value, scores := posterior(theta), mat.NewDense(len(misses)+p, p, nil)
 	var factor mat.Cholesky
-	for round, gain := 0, math.Inf(1); round < 30 && gain > 0.01; round++ {
+	for round, gain := 0, math.Inf(1); round < 30 && gain > 0.01 && ctx.Err() == nil; round++ {
 		s, skewed, lighter := newShape(theta), newShape([]float64{theta[0] + h, theta[1]}), newShape([]float64{theta[0], theta[1] + h})
 		step := make([]float64, p)
 		for i, m := range misses {

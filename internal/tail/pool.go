@@ -20,6 +20,8 @@ type pool struct {
 	z, x [][]float64
 	// mean is signed, and includes the noise.
 	mean, sd, weight []float64
+	// predicted is the mean as the model gives it.
+	predicted []float64
 	// law is the mixture that the points came from, and block its size of block.
 	law   mixture
 	block int
@@ -98,7 +100,11 @@ func (v *view) grow(p *pool, stage mixture, random *rand.Rand) error {
 			p.weight[j] = 1 / (1/p.weight[j] + float64(p.block)*stage.ratio(p.z[j]))
 		}
 	})
-	mean, variance := v.surrogate.Predict(p.x[old:])
+	mean, variance, err := v.predict(v.surrogate.Model, p.x[old:])
+	if err != nil {
+		return err
+	}
+	p.predicted = append(p.predicted, mean...)
 	p.mean = append(p.mean, v.outputs(mean, p.x[old:], p.z[old:])...)
 	for _, square := range variance {
 		p.sd = append(p.sd, math.Sqrt(square))
@@ -122,6 +128,14 @@ func (p *pool) tailWeights(doubt float64) []float64 {
 		weights[j] = p.weight[j] * chanceAbove(p.mean[j]-p.edge, doubt*p.sd[j])
 	}
 	return normalized(weights)
+}
+
+// doubt returns the mass of the tail, and the mass that is expected to be on the wrong side of its edge.
+func (p *pool) doubt() (tail, wrong float64) {
+	for j, weight := range p.weight {
+		wrong += weight * chanceAbove(-math.Abs(p.mean[j]-p.edge), p.sd[j])
+	}
+	return massAbove(p.atoms(), p.edge), wrong
 }
 
 // chanceAbove is the chance that a normal variable is 0 or more.

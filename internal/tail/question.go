@@ -7,12 +7,13 @@ package tail
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/special"
+	"example.com/sonde/kriging"
 	"example.com/sonde/risk"
-	"example.com/sonde/study"
 )
 
 // Measure is a kind of question.
@@ -40,7 +41,12 @@ type Question struct {
 	Capped bool
 	// Generator makes a superquantile the classical one or a Bregman one.
 	Generator risk.Generator
+	// Audit asks for a run inside the tail, if its edge seems known.
+	Audit bool
+	gauge *gauge
 }
+
+func (q Question) passes(y float64) bool { return q.Sign*y > q.Sign*q.Threshold }
 
 // depth is the normal score at which the tail starts, or a usual one if that is unknown.
 func (q Question) depth() float64 {
@@ -58,10 +64,7 @@ func (q Question) Spread(d int) float64 {
 // A view is a question put to a surrogate.
 type view struct {
 	Question
-	state     *study.State
-	surrogate *study.Surrogate
-	failures  *study.Failures
-	noise     *noise
+	*Subject
 }
 
 // dim is the number of normal scores that decide an output: one for each input, and one for noise.
@@ -81,7 +84,29 @@ func (v *view) outputs(mean []float64, x, z [][]float64) []float64 {
 }
 
 // output turns a signed model value into the output's units.
-func (v *view) output(value float64) float64 { return v.surrogate.Warp.Inverse(v.Sign * value) }
+func (v *view) output(value float64) float64 {
+	return v.gauge.read(v.surrogate.Warp.Inverse(v.Sign * value))
+}
+
+// affordable halves a size for each doubling of the runs past 800, and of the inputs past 40.
+func (v *view) affordable(size, least int) int {
+	for load := max(v.surrogate.Len()/20, v.surrogate.Dim()); load > 40 && size > least; load /= 2 {
+		size /= 2
+	}
+	return size
+}
+
+// predict is the model's Predict in pieces that take a fraction of a second.
+func (v *view) predict(model *kriging.Model, points [][]float64) (mean, variance []float64, err error) {
+	for piece := range slices.Chunk(points, max(256, 1e10/(model.Len()*(model.Len()+20*model.Dim())))) {
+		if err := v.ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		means, variances := model.Predict(piece)
+		mean, variance = append(mean, means...), append(variance, variances...)
+	}
+	return mean, variance, nil
+}
 
 // edge is the signed model value at which the tail of the atoms starts. It reorders them.
 func (v *view) edge(atoms []atom) float64 {

@@ -24,12 +24,14 @@ type opinion struct {
 }
 
 // opinion takes the normal score of each point's noise.
-func (v *view) opinion(rival study.Rival, p *pool, scores []float64, random *rand.Rand) opinion {
-	o := opinion{Rival: rival, noise: v.noise}
-	if rival.Model != v.surrogate.Model {
-		o.noise = fitNoise(rival.Model)
+func (v *view) opinion(rank int, p *pool, scores []float64, random *rand.Rand) (o opinion, err error) {
+	o = opinion{Rival: v.surrogate.Rivals[rank], noise: v.noises[rank]}
+	mean, variance := p.predicted, floats.MulTo(make([]float64, len(p.sd)), p.sd, p.sd)
+	if rank > 0 {
+		if mean, variance, err = v.predict(o.Model, p.x); err != nil {
+			return o, err
+		}
 	}
-	mean, variance := rival.Model.Predict(p.x)
 	offsets := func(theta []float64) []float64 {
 		values := slices.Clone(mean)
 		o.noise.add(values, theta, p.x, mean, func(j int) float64 { return scores[j] })
@@ -42,7 +44,7 @@ func (v *view) opinion(rival study.Rival, p *pool, scores []float64, random *ran
 		o.sd[j] = math.Sqrt(square)
 	}
 	drawn := [][]float64{o.offset}
-	for o.noise != nil && len(drawn) < 2+int(6*rival.Weight) {
+	for o.noise != nil && len(drawn) < 2+int(6*o.Weight) {
 		drawn = append(drawn, offsets(o.noise.draw(random)))
 	}
 	for _, offset := range drawn {
@@ -50,7 +52,7 @@ func (v *view) opinion(rival study.Rival, p *pool, scores []float64, random *ran
 			o.squares[j] += e * e / float64(len(drawn))
 		}
 	}
-	return o
+	return o, v.ctx.Err()
 }
 
 // coherence is the part of each point's deviation that all points are taken to
@@ -60,7 +62,7 @@ const coherence = 0.06
 
 // modelErrors draws the true measure less that of the kriging mean, by
 // conditional simulation of each of the surrogate's rivals on a band.
-func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) []float64 {
+func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) ([]float64, error) {
 	// A rival may have noise where the pool has no score for it.
 	scores := make([]float64, len(p.z))
 	for j, z := range p.z {
@@ -70,8 +72,11 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 	}
 	var opinions []opinion
 	spread := make([]float64, len(p.x))
-	for _, rival := range v.surrogate.Rivals {
-		o := v.opinion(rival, p, scores, random)
+	for rank := range v.surrogate.Rivals {
+		o, err := v.opinion(rank, p, scores, random)
+		if err != nil {
+			return nil, err
+		}
 		floats.AddScaled(spread, o.Weight, o.squares)
 		opinions = append(opinions, o)
 	}
@@ -80,7 +85,7 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 	}
 	b, large := v.band(p, spread, size, random.Float64()), v.band(p, spread, 8*size, random.Float64())
 	if len(b.x) == 0 {
-		return make([]float64, paths)
+		return make([]float64, paths), nil
 	}
 	seed, drawn := random.Uint64(), make([][]float64, len(opinions))
 	parallel.For(len(opinions), func(r int) {
@@ -89,6 +94,9 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 		base := v.drift(b, o, g) - v.drift(large, o, g) + v.measure(large.atoms(), large.mass, g)
 		posterior := o.Model.At(b.x)
 		for _, path := range posterior.Simulate(random, int(math.Ceil(o.Weight*float64(paths)))) {
+			if v.ctx.Err() != nil {
+				return
+			}
 			o.noise.add(path, o.noise.draw(random), b.x, posterior.Mean(), func(i int) float64 { return scores[b.index[i]] })
 			shift := coherence * random.NormFloat64()
 			for i, j := range b.index {
@@ -97,7 +105,7 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 			drawn[r] = append(drawn[r], v.measure(atoms, b.mass, g)-base)
 		}
 	})
-	return slices.Concat(drawn...)
+	return slices.Concat(drawn...), v.ctx.Err()
 }
 
 // drift is the measure of a band whose points each take all the values that a
