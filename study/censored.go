@@ -19,7 +19,7 @@ import (
 func (s *State) Censored(within func(y float64) (low, high float64)) *State {
 	type key struct{}
 	censored := s.variant(key{})
-	censored.within, censored.unwarped = within, true
+	censored.within = within
 	return censored
 }
 
@@ -41,10 +41,17 @@ func (s *State) Indicated(output int, passes func(y float64) bool) *State {
 
 // propagate fits runs that give ranges, by Minka's expectation propagation, for all runs at once and damped.
 // Each run gets a stand-in: a noisy output that tells this model about as much as the range does.
-func (f fitter) propagate(d data, options kriging.Options) form {
+func (f fitter) propagate(d data, warp Warp, options kriging.Options) form {
 	const sweeps, firstFit, sweepsPerFit, damping = 15, 6, 3, 0.5
-	standIns, noise := data{x: d.x, y: slices.Clone(d.y)}, make([]float64, len(d.y))
-	scatter := max(stat.PopVariance(d.y, nil), 1e-300)
+	d.ranges = warp.spans(d.ranges)
+	standIns, noise := data{x: d.x, y: make([]float64, len(d.y))}, make([]float64, len(d.y))
+	for i, r := range d.ranges {
+		standIns.y[i] = min(max(d.y[i], r.low), r.high)
+		if num.Finite(r.high - r.low) {
+			standIns.y[i] = (r.low + r.high) / 2
+		}
+	}
+	scatter := max(stat.PopVariance(standIns.y, nil), 1e-300)
 	for i, r := range d.ranges {
 		noise[i] = min((r.high-r.low)*(r.high-r.low)/12, scatter)
 	}
@@ -78,6 +85,7 @@ func (f fitter) propagate(d data, options kriging.Options) form {
 		}
 		switch next = held(fitted.model); {
 		case sweep == sweeps:
+			fitted.warp = warp
 			return fitted
 		case sweep == firstFit:
 			next = options
@@ -93,9 +101,9 @@ func held(model *kriging.Model) kriging.Options {
 }
 
 // standIns returns outputs and their noises for runs that a model is about to be given.
-func (d data) standIns(model *kriging.Model) (y, noise []float64) {
+func (d data) standIns(model *kriging.Model, warp Warp) (y, noise []float64) {
 	y, noise = model.Predict(d.x)
-	for i, r := range d.ranges {
+	for i, r := range warp.spans(d.ranges) {
 		y[i], noise[i], _ = r.standIn(y[i], noise[i])
 	}
 	return y, noise
@@ -103,6 +111,13 @@ func (d data) standIns(model *kriging.Model) (y, noise []float64) {
 
 // A span is the range in which a response is known to lie.
 type span struct{ low, high float64 }
+
+func (w Warp) spans(ranges []span) (warped []span) {
+	for _, r := range ranges {
+		warped = append(warped, span{w.Forward(r.low), w.Forward(r.high)})
+	}
+	return warped
+}
 
 // standIn returns the noisy output that gives a normal value the mean and the variance
 // that it has within the span, and the logarithm of its chance of lying there.
@@ -121,4 +136,14 @@ func (r span) standIn(mean, variance float64) (value, noise, logChance float64) 
 	removed := min(max(shift*shift+(b*special.NormalPDF(b)-a*special.NormalPDF(a))/mass, 1e-4), 1-1e-9)
 	beyond := math.Abs(mean-near) / sd
 	return near + side*sd*shift/removed, sd * sd * (1/removed - 1), math.Log(mass) - beyond*(6+beyond/2)
+}
+
+// distinct keeps one run of each output, as if it were exact.
+func distinct(d data) (exact data) {
+	for i, y := range d.y {
+		if !slices.Contains(exact.y, y) {
+			exact.x, exact.y = append(exact.x, d.x[i]), append(exact.y, y)
+		}
+	}
+	return exact
 }

@@ -26,7 +26,7 @@ func (f form) with(d data) form {
 	y, _ := f.warp.apply(d.y)
 	var noise []float64
 	if d.ranges != nil {
-		y, noise = d.standIns(f.model)
+		y, noise = d.standIns(f.model, f.warp)
 	}
 	if f.model, f.err = f.model.Condition(d.x, y, noise); f.err != nil {
 		f.score = math.Inf(-1)
@@ -53,7 +53,7 @@ func (s *State) fitter(ctx context.Context) fitter {
 
 func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
 	if d.ranges != nil {
-		return f.propagate(d, options)
+		return f.propagate(d, warp, options)
 	}
 	y, score := warp.apply(d.y)
 	options.Scale, options.PlugIn = f.scale, true
@@ -138,29 +138,47 @@ func (f fitter) ranked(forms []form) ([]form, error) {
 	return slices.DeleteFunc(forms, func(f form) bool { return f.err != nil }), nil
 }
 
-// compare chooses the warp with the two smoothest kernels, then fits each kind
-// of model under it, and the two best again with bent inputs.
-func (f fitter) compare(d data) ([]form, error) {
-	with := func(warp Warp, kernel kriging.Kernel, trend kriging.Trend, noisy bool) func() form {
-		return func() form { return f.fresh(d, warp, kernel, trend, noisy) }
+// smoothest fits the two smoothest kernels.
+func (f fitter) smoothest(d data, warp Warp) ([]form, error) {
+	return f.all(
+		func() form { return f.fresh(d, warp, kriging.Gaussian, kriging.Constant, false) },
+		func() form { return f.fresh(d, warp, kriging.Matern52, kriging.Constant, false) },
+	)
+}
+
+// warped returns the smoothest kernels under the warp that suits them best.
+func (f fitter) warped(d data) ([]form, error) {
+	forms, err := f.smoothest(d, Warp{})
+	if err != nil || f.unwarped {
+		return forms, err
 	}
-	smooth := func(warp Warp) ([]form, error) {
-		return f.all(with(warp, kriging.Gaussian, kriging.Constant, false), with(warp, kriging.Matern52, kriging.Constant, false))
+	sides, _ := f.all(func() form { return f.bestWarp(d, forms[0], 1) }, func() form { return f.bestWarp(d, forms[0], -1) })
+	if len(sides) == 0 || sides[0].warp == (Warp{}) || sides[0].score <= forms[0].score-warpPrice {
+		return forms, f.ctx.Err()
 	}
-	forms, err := smooth(Warp{})
+	warped, err := f.smoothest(d, sides[0].warp)
 	if err != nil {
 		return nil, err
 	}
-	sides, _ := f.all(func() form { return f.bestWarp(d, forms[0], 1) }, func() form { return f.bestWarp(d, forms[0], -1) })
-	if len(sides) > 0 && sides[0].warp != (Warp{}) && sides[0].score > forms[0].score-warpPrice {
-		warped, err := smooth(sides[0].warp)
-		if err != nil {
-			return nil, err
-		}
-		warp := f.bestWarp(d, warped[0], warped[0].warp.side).warp
-		if warped, err = f.each(warped, func(old form) form { return f.refit(d, old, warp) }); err == nil && warped[0].score > forms[0].score {
-			forms = warped
-		}
+	warp := f.bestWarp(d, warped[0], warped[0].warp.side).warp
+	if warped, err = f.each(warped, func(old form) form { return f.refit(d, old, warp) }); err == nil && warped[0].score > forms[0].score {
+		return warped, nil
+	}
+	return forms, f.ctx.Err()
+}
+
+// compare chooses the warp, then fits each kind of model under it, and the two best again with bent inputs.
+func (f fitter) compare(d data) (forms []form, err error) {
+	if d.ranges == nil || f.unwarped {
+		forms, err = f.warped(d)
+	} else if forms, err = f.warped(distinct(d)); err == nil {
+		forms, err = f.smoothest(d, forms[0].warp)
+	}
+	if err != nil {
+		return nil, err
+	}
+	with := func(warp Warp, kernel kriging.Kernel, trend kriging.Trend, noisy bool) func() form {
+		return func() form { return f.fresh(d, warp, kernel, trend, noisy) }
 	}
 	warp, kernel := forms[0].warp, forms[0].model.Kernel()
 	fits := []func() form{with(warp, kriging.Matern32, kriging.Constant, false), with(warp, kriging.Matern52Product, kriging.Constant, false)}
@@ -185,7 +203,7 @@ func (f fitter) compare(d data) ([]form, error) {
 // bestWarp searches for the pole on one side: on a coarse grid, then around its best.
 func (f fitter) bestWarp(d data, old form, side float64) form {
 	edge, narrowest, widest, ok := warpRange(d.y, side)
-	if !ok || f.unwarped {
+	if !ok {
 		return old
 	}
 	if f.optima {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/integrate/quad"
 
 	"example.com/sonde/internal/parallel"
+	"example.com/sonde/internal/special"
 	"example.com/sonde/kriging"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
@@ -29,7 +30,7 @@ const (
 type criterion struct {
 	measure Measure
 	rule    Rule
-	gauge   *gauge
+	yield   func(mean, sd float64) float64
 	band
 	model     *kriging.Model
 	posterior *kriging.Posterior
@@ -71,7 +72,7 @@ func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) 
 }
 
 func (v *view) criterionOn(b band, rule Rule) *criterion {
-	c := &criterion{measure: v.Measure, rule: rule, gauge: v.gauge, band: b, model: v.surrogate.Model, posterior: v.surrogate.At(b.x)}
+	c := &criterion{measure: v.Measure, rule: rule, yield: v.yield, band: b, model: v.surrogate.Model, posterior: v.surrogate.At(b.x)}
 	g := v.gain(b.edge)
 	for j, variance := range c.posterior.Variance() {
 		sd := max(math.Sqrt(variance), 1e-150)
@@ -123,7 +124,7 @@ func (c *criterion) each(points [][]float64, chunk int, score func(moves []float
 			if variance := runs.Variance()[i] + study.Nugget(c.model); variance > 0 {
 				sd := math.Sqrt(variance)
 				// A run tells less where its output is likely to be clipped, or to stay on one step.
-				floats.Scale(c.gauge.yield(runs.Mean()[i], sd)/sd, moves)
+				floats.Scale(c.yield(runs.Mean()[i], sd)/sd, moves)
 				scores[lo+i] = score(moves, t)
 			}
 		}
@@ -201,4 +202,21 @@ func (c *criterion) probabilityVariance(moves []float64) float64 {
 	floats.AddConst(-floats.Dot(weights, after), after)
 	floats.Mul(after, after)
 	return floats.Dot(weights, after)
+}
+
+// yield is the share of a point's variance that a run there is expected to remove.
+func (v *view) yield(mean, sd float64) (share float64) {
+	if v.gauge == nil {
+		return 1
+	}
+	warp := v.surrogate.Warp
+	nodes, weights := hermiteRule()
+	for k, z := range nodes {
+		low, high := v.gauge.within(v.gauge.read(warp.Inverse(mean + sd*z)))
+		if a, b := (warp.Forward(low)-mean)/sd, (warp.Forward(high)-mean)/sd; b-a > 0.01 {
+			z = (special.NormalPDF(a) - special.NormalPDF(b)) / max(special.NormalCDF(b)-special.NormalCDF(a), 1e-12)
+		}
+		share += weights[k] * z * z
+	}
+	return min(share, 1)
 }

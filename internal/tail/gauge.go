@@ -1,11 +1,8 @@
 package tail
 
 import (
-	"cmp"
 	"math"
 	"slices"
-
-	"example.com/sonde/internal/special"
 )
 
 // A gauge turns a smooth response into an output that is clipped or has steps. The nil one changes nothing.
@@ -34,93 +31,85 @@ func (g *gauge) within(y float64) (low, high float64) {
 	return low, high
 }
 
-// coarse is false for steps so many that they pass for a slight noise.
-func (g *gauge) coarse() bool {
-	const mostSteps = 100
-	if g == nil {
-		return false
-	}
-	s := g.steps
-	return !math.IsInf(g.floor, 0) || !math.IsInf(g.ceiling, 0) || s.step == 0 || s.values[len(s.values)-1]-s.values[0] <= mostSteps*s.step
-}
-
-// yield is the share of a normal response's variance that reading it is expected to remove.
-func (g *gauge) yield(mean, sd float64) (share float64) {
-	if !g.coarse() {
-		return 1
-	}
-	nodes, weights := hermiteRule()
-	for k, z := range nodes {
-		if low, high := g.within(g.read(mean + sd*z)); high-low > 0.01*sd {
-			a, b := (low-mean)/sd, (high-mean)/sd
-			z = (special.NormalPDF(a) - special.NormalPDF(b)) / max(special.NormalCDF(b)-special.NormalCDF(a), 1e-12)
-		}
-		share += weights[k] * z * z
-	}
-	return min(share, 1)
-}
-
 // A staircase is the values that an output can take. The nil one has them all.
+// They lie whole steps from origin, or have so many significant digits. With
+// neither, they are those seen, and the response behind each is near its rank.
 type staircase struct {
-	// values are those seen. With a step, the output takes every value that is some steps from origin.
+	// values are those seen, in order.
 	values       []float64
 	origin, step float64
+	digits       int
+	// tied says that runs have been close enough to share a value.
+	tied bool
 }
 
 // rounding is the part of a step within which two values are one.
 const rounding = 1e-6
+
+func (s *staircase) ranked() bool { return s.step == 0 && s.digits == 0 }
+
+func (s *staircase) stepAt(y float64) float64 {
+	if s.digits > 0 {
+		return max(math.Pow(10, math.Floor(math.Log10(math.Abs(y))+1e-12)+1-float64(s.digits)), 1e-300)
+	}
+	return s.step
+}
 
 func (s *staircase) between(y float64) bool {
 	steps := (y - s.origin) / s.step
 	return !(math.Abs(steps) < 1e8 && math.Abs(steps-math.Round(steps)) <= rounding)
 }
 
+// fine reports steps so many that the output shows the shape of the response.
+func (s *staircase) fine() bool {
+	return s.digits > 0 || s.step > 0 && s.values[len(s.values)-1]-s.values[0] > 100*s.step
+}
+
 // tread returns the range of the response behind an output.
 func (s *staircase) tread(y float64) (low, high float64) {
-	if s == nil {
+	switch {
+	case s == nil:
 		return y, y
+	case s.ranked():
+		rank, _ := slices.BinarySearch(s.values, y)
+		return float64(rank) - 0.5, float64(rank) + 0.5
 	}
-	if s.step > 0 {
-		return y - s.step/2, y + s.step/2
-	}
-	i, _ := slices.BinarySearch(s.values, y)
-	below, above := y-s.values[max(i-1, 0)], s.values[min(i+1, len(s.values)-1)]-y
-	return y - cmp.Or(below, above)/2, y + cmp.Or(above, below)/2
+	return y - s.stepAt(y)/2, y + s.stepAt(y)/2
 }
 
 // nearest returns the output for a value of the response behind it.
 func (s *staircase) nearest(value float64) float64 {
-	if s == nil {
+	if s == nil || math.IsInf(value, 0) {
 		return value
 	}
-	i, _ := slices.BinarySearch(s.values, value)
-	if i == len(s.values) || i > 0 && value-s.values[i-1] < s.values[i]-value {
-		i--
+	last := len(s.values) - 1
+	if s.ranked() {
+		// Past the values seen, the last step repeats.
+		rank := math.Round(value)
+		i := int(min(max(rank, 0), float64(last)))
+		return s.values[i] + (rank-float64(i))*(s.values[max(i, 1)]-s.values[max(i, 1)-1])
 	}
-	if low, high := s.tread(s.values[i]); low <= value && value <= high {
+	step := s.stepAt(value)
+	y := s.origin + step*math.Round((value-s.origin)/step)
+	if i, _ := slices.BinarySearch(s.values, y-rounding*step); i <= last && s.values[i] <= y+rounding*step {
 		return s.values[i]
 	}
-	if s.step > 0 {
-		return s.origin + s.step*math.Round((value-s.origin)/s.step)
-	}
-	return value
+	return y
 }
 
 // riser returns the value of the response at which the output passes a threshold, to one side.
 func (s *staircase) riser(threshold, side float64) float64 {
-	if s.step > 0 {
-		// A value that was seen on the threshold is judged as it is, whatever rounding made of it.
-		if y := s.nearest(threshold); slices.Contains(s.values, y) && side*y > side*threshold {
-			return y - side*s.step/2
+	if s.ranked() {
+		i, found := slices.BinarySearch(s.values, threshold)
+		if found && side > 0 {
+			i++
 		}
-		return s.origin + side*s.step*(math.Floor(side*(threshold-s.origin)/s.step+rounding)+0.5)
+		return float64(i) - 0.5
 	}
-	i, found := slices.BinarySearch(s.values, threshold)
-	if found && side > 0 {
-		i++
+	y := s.nearest(threshold)
+	// A value that was seen next to the threshold is judged as it is, whatever rounding made of it.
+	if past := side * (y - threshold); past > rounding*s.stepAt(y) || past > 0 && slices.Contains(s.values, y) {
+		side = -side
 	}
-	if i == 0 || i == len(s.values) {
-		return threshold
-	}
-	return (s.values[i-1] + s.values[i]) / 2
+	return y + side*s.stepAt(y*(1+side*math.Copysign(1e-10, y)))/2
 }

@@ -3,6 +3,8 @@ package tail
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"example.com/sonde/study"
 )
@@ -19,19 +21,19 @@ func Untie(state *study.State, output int, questions []Question) (_ *study.State
 		return state, questions, ""
 	}
 	questions = slices.Clone(questions)
-	first, steps := &questions[0], t.staircase(state)
-	if steps != nil && first.Measure == Probability {
-		first.Threshold = steps.riser(first.Threshold, first.Sign)
-	}
+	first, steps := &questions[0], t.staircase(state, output)
 	floor, ceiling := t.clipped(questions, steps != nil)
-	if end := t.outermost(first.Sign); first.Measure == Probability {
+	asked := *first
+	if end := t.outermost(first.Sign); first.Measure == Probability && steps == nil {
 		first.Capped = t.values[end] == first.Threshold && t.counts[end] >= fewestTies
+	} else if first.Measure == Probability {
+		first.Threshold = steps.riser(first.Threshold, first.Sign)
 	}
 	clipped := !math.IsInf(floor, 0) || !math.IsInf(ceiling, 0)
 	if state.Stochastic {
-		if q := *first; clipped && q.Measure == Probability && t.straddle(q) {
+		if clipped && asked.Measure == Probability && t.straddle(asked) {
 			// No smooth law of noise has such a mass, so the runs that pass are counted.
-			state = state.Indicated(output, q.passes)
+			state = state.Indicated(output, asked.passes)
 			first.Counted, first.Sign, first.Threshold = true, 1, 0.5
 		}
 		return state, questions, ""
@@ -46,7 +48,9 @@ func Untie(state *study.State, output int, questions []Question) (_ *study.State
 	if remark = "is clipped"; steps != nil {
 		remark = "moves in steps"
 	}
-	if g.coarse() {
+	if clipped || !steps.fine() {
+		state = state.Unwarped().Censored(g.within)
+	} else if steps.tied {
 		state = state.Censored(g.within)
 	}
 	return state, questions, remark
@@ -56,7 +60,6 @@ func Untie(state *study.State, output int, questions []Question) (_ *study.State
 type ties struct {
 	values []float64
 	counts []int
-	runs   int
 }
 
 func tally(state *study.State, output int) (t ties) {
@@ -68,7 +71,6 @@ func tally(state *study.State, output int) (t ties) {
 		}
 		t.counts[len(t.counts)-1]++
 	}
-	t.runs = len(y)
 	return t
 }
 
@@ -100,7 +102,7 @@ func (t ties) clipped(questions []Question, stepped bool) (floor, ceiling float6
 				if q.passes(t.values[end]) == (q.Sign != side) {
 					return math.Inf(int(side))
 				}
-			} else if at, found := slices.BinarySearch(t.values, q.Threshold); found && q.Sign != side && t.counts[at] >= fewestTies {
+			} else if at, found := slices.BinarySearch(t.values, q.Threshold); found && !stepped && q.Sign != side && t.counts[at] >= fewestTies {
 				// Whatever lies behind a mass on the threshold does not bear on the answer.
 				end = at
 			}
@@ -114,65 +116,92 @@ func (t ties) clipped(questions []Question, stepped bool) (floor, ceiling float6
 }
 
 // staircase returns nil unless the runs show one.
-func (t ties) staircase(state *study.State) *staircase {
-	if !t.telling(state) {
+func (t ties) staircase(state *study.State, output int) *staircase {
+	witnesses := t.witnesses(state, output)
+	if len(witnesses) == 0 {
 		return nil
 	}
-	// The commonest value, and one between the ends if any of those is repeated, shows the step.
-	commonest, repeats, singles := 0, 0, 0
-	inner := func(i int) bool { return i > 0 && i < len(t.values)-1 && t.counts[i] > 1 }
-	for i, count := range t.counts {
-		if inner(i) && !inner(commonest) || inner(i) == inner(commonest) && count > t.counts[commonest] {
-			commonest = i
-		}
-		if count == 1 {
+	// A repeated value shows the step, and best one between the ends, which no clipping explains.
+	s, shown, inner, singles := &staircase{values: t.values, origin: t.values[0]}, false, 0, 0
+	for _, y := range witnesses {
+		switch i, _ := slices.BinarySearch(t.values, y); {
+		case t.counts[i] == 1:
 			singles++
-		} else if inner(i) {
-			repeats += count
+		case i > 0 && i < len(t.values)-1:
+			s.origin, shown, inner = y, true, inner+1
+		case inner == 0:
+			s.origin, shown = y, true
 		}
 	}
-	s, gap := &staircase{values: t.values, origin: t.values[commonest]}, math.Inf(1)
-	// An output printed with few digits has finer steps nearer to zero.
-	decade := 0.0
-	if inner(commonest) {
-		decade = math.Pow(10, math.Floor(math.Log10(math.Abs(s.origin))))
+	gap := math.Inf(1)
+	for i, y := range t.values[1:] {
+		gap = min(gap, y-t.values[i])
 	}
-	coarse := slices.DeleteFunc(slices.Clone(t.values), func(y float64) bool { return math.Abs(y) < decade })
-	if len(coarse) < 4 {
-		coarse = t.values
-	}
-	for i := range coarse[1:] {
-		gap = min(gap, coarse[i+1]-coarse[i])
-	}
-	for parts := 1.0; parts <= 4 && t.counts[commonest] > 1; parts++ {
-		if s.step = gap / parts; !slices.ContainsFunc(coarse, s.between) {
-			return s
+	for parts := 1.0; shown && parts <= 4 && s.step == 0; parts++ {
+		if s.step = gap / parts; slices.ContainsFunc(t.values, s.between) {
+			s.step = 0
 		}
 	}
-	if s.step = 1; s.origin == math.Trunc(s.origin) && !slices.ContainsFunc(t.values, s.between) {
-		return s
+	if s.step == 0 && !slices.ContainsFunc(t.values, func(y float64) bool { return y != math.Trunc(y) || math.Abs(y) > 1e9 }) {
+		s.step = 1
 	}
-	if s.step = 0; repeats > singles {
-		return s
+	if printed := t.printed(s.step); shown && printed != nil {
+		return printed
 	}
-	return nil
+	ranked := inner > singles && !state.Stochastic && math.IsInf(state.Space.Count(), 1)
+	for i, y := range t.values[1:] {
+		// Where runs tie on both sides of a wide gap, no step lies unseen in it.
+		if ranked && min(t.counts[i], t.counts[i+1]) >= fewestTies && y-t.values[i] > 1.5*s.step {
+			s.step = 0
+		}
+	}
+	if s.step == 0 && !ranked {
+		return nil
+	}
+	s.tied = shown
+	return s
 }
 
-// telling reports that equal or round outputs are no accident, as they can be on a grid of round inputs.
-func (t ties) telling(state *study.State) bool {
-	x, _ := state.Finished(0)
-	if state.Stochastic || !math.IsInf(state.Space.Count(), 1) ||
-		slices.ContainsFunc(state.Runs, func(run study.Run) bool { return run.Status == study.Done && run.Origin == study.Adaptive }) {
-		return true
+// printed returns the staircase of an output with few significant digits, if that explains the values better than one step does.
+func (t ties) printed(step float64) *staircase {
+	const mostDigits, fewestValues = 9, 6
+	s := &staircase{values: t.values, tied: true}
+	for _, y := range t.values {
+		mantissa, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(y), 'e', -1, 64), "e")
+		s.digits = max(s.digits, len(mantissa)-1, 1)
 	}
-	for k := 0; k < len(x[0]) && 2*len(t.values) <= t.runs; k++ {
+	coarser := 0
+	for _, y := range t.values {
+		if s.stepAt(y) > 2*step {
+			coarser++
+		}
+	}
+	if s.digits > mostDigits || coarser < fewestValues {
+		return nil
+	}
+	return s
+}
+
+// witnesses returns the outputs that are not equal or round by accident, as those of a regular design can be.
+func (t ties) witnesses(state *study.State, output int) (chosen []float64) {
+	x, y := state.Finished(output)
+	if state.Stochastic || !math.IsInf(state.Space.Count(), 1) {
+		return y
+	}
+	for _, run := range state.Runs {
+		if run.Status == study.Done && run.Origin == study.Adaptive {
+			chosen = append(chosen, run.Outputs[output])
+		}
+	}
+	// Without chosen runs it takes many ties, and an input that is on no grid.
+	for k := 0; chosen == nil && k < len(x[0]) && 2*len(t.values) <= len(y); k++ {
 		seen := map[float64]bool{}
 		for _, point := range x {
 			seen[point[k]] = true
 		}
 		if 2*len(seen) > len(x) {
-			return true
+			return y
 		}
 	}
-	return false
+	return chosen
 }
