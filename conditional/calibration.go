@@ -35,21 +35,27 @@ func (c Calibration) String() string {
 		max(1, int(-math.Log10(min(c.Level, 1-c.Level))-0.01)), 100*c.Below, c.HeldOut, 100*c.Level, tied, 100*c.Thirds[0], 100*c.Thirds[1], 100*c.Thirds[2])
 }
 
-// Warning says so if Below is further from the level than chance explains, and is otherwise empty.
-func (c Calibration) Warning() string {
-	off := func(below, tied float64, runs int) bool {
+// miss returns how far the shares are from the level, in all or in a third, or 0 if chance explains that.
+func (c Calibration) miss() (most float64) {
+	judge := func(below, tied float64, runs int) {
 		slack := 4*math.Sqrt(c.Level*(1-c.Level)/float64(runs)) + 2/float64(runs) + 0.2*min(c.Level, 1-c.Level)
-		return c.Level < below-slack || c.Level > below+tied+slack
-	}
-	if off(c.Below, c.Tied, c.HeldOut) {
-		return fmt.Sprintf("the quantile at level %v is poorly calibrated: %.3g%% of held-out runs lie below it", c.Level, 100*c.Below)
-	}
-	for i, name := range []string{"low", "middling", "high"} {
-		if off(c.Thirds[i], 3*c.Tied, c.HeldOut/3) {
-			return fmt.Sprintf("the quantile at level %v is poorly calibrated where it is %s: %.3g%% of held-out runs lie below it there", c.Level, name, 100*c.Thirds[i])
+		if miss := max(below-c.Level, c.Level-below-tied); miss > slack {
+			most = max(most, miss)
 		}
 	}
-	return ""
+	judge(c.Below, c.Tied, c.HeldOut)
+	for _, below := range c.Thirds {
+		judge(below, 3*c.Tied, c.HeldOut/3)
+	}
+	return most
+}
+
+// Warning says so if the shares are further from the level than chance explains, and is otherwise empty.
+func (c Calibration) Warning() string {
+	if c.miss() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the share of held-out runs below the quantile is up to %.2g from the level %v; the intervals allow for that", c.miss(), c.Level)
 }
 
 const (
@@ -63,19 +69,25 @@ func (m *Model) Calibrate(ctx context.Context, levels []float64) ([]Calibration,
 	if err := (risk.Options{Levels: levels}).Check(); err != nil {
 		return nil, err
 	}
-	count := min(m.Len(), checkedValues/len(levels))
+	count := m.Len()
 	if m.choice.Method.streams() {
 		count = min(count, recursionChecks)
 	}
+	return m.runs.calibrate(ctx, m.estimator, levels, count)
+}
+
+// calibrate judges an estimator on up to count runs.
+func (r runs) calibrate(ctx context.Context, e estimator, levels []float64, count int) ([]Calibration, error) {
+	count = min(count, checkedValues/len(levels))
 	quantiles := num.Zeros(len(levels), count)
-	err := m.estimator.heldOut(ctx, m.runs, levels, count, func(run int, values []float64) {
-		for k := 0; k < len(values) && run < count; k++ {
-			quantiles[k][run] = values[k]
+	err := e.heldOut(ctx, levels, count, func(run int, values []float64) {
+		for k, value := range values {
+			quantiles[k][run] = value
 		}
 	})
 	calibrations := make([]Calibration, len(levels))
 	for k, level := range levels {
-		calibrations[k] = calibrate(level, quantiles[k], m.runs.y)
+		calibrations[k] = calibrate(level, quantiles[k], r.y)
 	}
 	return calibrations, cmp.Or(err, ctx.Err())
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/sonde/internal/simd"
 )
 
@@ -103,13 +105,14 @@ func halve(members, spare []int32, points cloud) int {
 type view struct {
 	*cells
 	point, slacks []float32
-	weights       []float64
+	// weights are the cells', and masses and offsets are scratch space in the order of their distance.
+	weights, masses, offsets []float64
 	// order holds each cell's squared distance and its number, nearest first.
-	order []uint64
+	order, spare []uint64
 }
 
 func (c *cells) view() *view {
-	return &view{cells: c, weights: make([]float64, len(c.members))}
+	return &view{cells: c, weights: make([]float64, len(c.members)), masses: make([]float64, len(c.members)), offsets: make([]float64, len(c.members))}
 }
 
 // lookFrom orders the cells by their distance from a point, but for the one to leave out, which may be −1.
@@ -121,7 +124,28 @@ func (v *view) lookFrom(point []float32, without int) {
 			v.order = append(v.order, uint64(math.Float32bits(0-slack))<<32|uint64(cell))
 		}
 	}
-	slices.Sort(v.order)
+	// Two passes of a radix sort on the distance's leading bits leave little to an insertion sort.
+	v.spare = slices.Grow(v.spare[:0], len(v.order))[:len(v.order)]
+	for _, shift := range [2]uint{47, 55} {
+		var starts [257]int32
+		for _, key := range v.order {
+			starts[1+key>>shift&0xff]++
+		}
+		for i := range 256 {
+			starts[i+1] += starts[i]
+		}
+		for _, key := range v.order {
+			v.spare[starts[key>>shift&0xff]] = key
+			starts[key>>shift&0xff]++
+		}
+		v.order, v.spare = v.spare, v.order
+	}
+	for i, key := range v.order {
+		for ; i > 0 && v.order[i-1]>>32 > key>>32; i-- {
+			v.order[i] = v.order[i-1]
+		}
+		v.order[i] = key
+	}
 }
 
 func (v *view) lookFromCell(cell int) {
@@ -148,33 +172,40 @@ func (v *view) nearest(count int) (h histogram, runs float64) {
 		}
 		total, last = total+len(v.members[cell]), distance
 	}
+	masses := v.masses[:inside]
+	for rank := range masses {
+		cell, distance := v.cell(rank)
+		masses[rank] = (1 - distance/reach) * float64(len(v.members[cell]))
+	}
+	v.balance(masses)
 	clear(v.weights)
 	var sum, squares float64
-	for rank := range inside {
-		cell, distance := v.cell(rank)
-		v.weights[cell] = 1 - distance/reach
-	}
-	v.balance(inside)
-	for rank := range inside {
+	lo, hi := len(v.weights), 0
+	for rank, mass := range masses {
 		cell, _ := v.cell(rank)
-		weight, size := v.weights[cell], float64(len(v.members[cell]))
-		sum, squares = sum+size*weight, squares+size*weight*weight
+		v.weights[cell] = mass / float64(len(v.members[cell]))
+		sum, squares, lo, hi = sum+mass, squares+mass*v.weights[cell], min(lo, cell), max(hi, cell+1)
 	}
-	simd.Combine(&h[0], v.weights, v.halves[0], 1)
-	simd.Combine(&h[1], v.weights, v.halves[1], 1)
+	// Near cells have near numbers, so most stretches of them have no weight.
+	for ; lo < hi; lo += 32 {
+		if weights := v.weights[lo:min(hi, lo+32)]; floats.Sum(weights) > 0 {
+			simd.Combine(&h[0], weights, v.halves[0][lo:], 1)
+			simd.Combine(&h[1], weights, v.halves[1][lo:], 1)
+		}
+	}
 	return h, sum * sum / squares
 }
 
-// balance tilts the weights of the nearest cells until their mean is close to the point, as
+// balance tilts the masses of the nearest cells until their mean is close to the point, as
 // local linear regression does. Otherwise, at the edge of the runs, all would lie on one side.
-func (v *view) balance(inside int) {
+func (v *view) balance(masses []float64) {
+	offsets := v.offsets[:len(masses)]
 	for k, target := range v.point {
 		var total, mean, squares float64
 		centres := v.centres.coordinate(k)
-		for _, key := range v.order[:inside] {
-			cell := uint32(key)
-			weight, offset := v.weights[cell]*float64(len(v.members[cell])), float64(centres[cell]-target)
-			total, mean, squares = total+weight, mean+weight*offset, squares+weight*offset*offset
+		for rank, key := range v.order[:len(masses)] {
+			mass, offset := masses[rank], float64(centres[uint32(key)]-target)
+			total, mean, squares, offsets[rank] = total+mass, mean+mass*offset, squares+mass*offset*offset, offset
 		}
 		mean /= total
 		// The last term is a ridge, which keeps a point far outside from resting on a few cells.
@@ -182,9 +213,10 @@ func (v *view) balance(inside int) {
 		if !(spread > 0) {
 			continue
 		}
-		for _, key := range v.order[:inside] {
-			cell := uint32(key)
-			v.weights[cell] *= max(0, 1-mean*(float64(centres[cell]-target)-mean)/spread)
+		slope := mean / spread
+		for rank, offset := range offsets {
+			factor := 1 - slope*(offset-mean)
+			masses[rank] *= (factor + math.Abs(factor)) / 2
 		}
 	}
 }

@@ -17,8 +17,8 @@ import (
 
 // An estimator is one method, ready to answer.
 type estimator interface {
-	// heldOut visits runs with their quantiles as the other runs give them: at least the first count of them.
-	heldOut(ctx context.Context, r runs, levels []float64, count int, visit func(run int, quantiles []float64)) error
+	// heldOut visits the first count runs, in any order, with their quantiles as the other runs give them.
+	heldOut(ctx context.Context, levels []float64, count int, visit func(run int, quantiles []float64)) error
 	// answer fills in the result's values at the points.
 	answer(ctx context.Context, q *question, points [][]float64, result *Result) error
 }
@@ -71,11 +71,7 @@ func (w *workshop) loss(y float64, quantiles []float64) (loss float64) {
 // losses returns those of the first count runs, each held out.
 func (w *workshop) losses(ctx context.Context, e estimator, count int) ([]float64, error) {
 	losses := make([]float64, count)
-	err := e.heldOut(ctx, w.runs, judgedLevels, count, func(run int, quantiles []float64) {
-		if run < count {
-			losses[run] = w.loss(w.y[run], quantiles)
-		}
-	})
+	err := e.heldOut(ctx, judgedLevels, count, func(run int, quantiles []float64) { losses[run] = w.loss(w.y[run], quantiles) })
 	return losses, err
 }
 
@@ -108,12 +104,16 @@ type contender struct {
 func (w *workshop) contenders() []contender {
 	all := []contender{{LocationScale, false, 0, 16}, {Neighbours, false, 1, 3}, {ScaleFree, false, 3, 1}}
 	switch {
-	case w.options.Method != Auto:
+	case w.options.Method != Auto && !w.options.Method.streams():
 		all = []contender{{w.options.Method, false, 0, 1}}
 	case floats.Min(w.y) == floats.Max(w.y):
 		all = all[1:2]
 	case len(w.y) <= triedKrigingRuns && len(w.frame) <= triedKrigingInputs:
 		all = slices.Insert(all, 1, contender{Kriging, false, 0, 40})
+	}
+	// A recursion takes its intervals from the best of the others.
+	if w.options.Method.streams() {
+		all = append(slices.DeleteFunc(all, func(c contender) bool { return c.method.streams() }), contender{w.options.Method, false, 0, 1})
 	}
 	// A positive output with a long upper side often has effects that multiply.
 	low, high := inner(w.y)
@@ -159,8 +159,8 @@ func (w *workshop) compare(ctx context.Context, all []contender, m *Model) error
 	for _, c := range all {
 		c.work /= total
 		c.log = c.log || c.method == Kriging && m.choice.Method == LocationScale && m.choice.Log
-		e, err := w.build(ctx, c)
-		if err != nil && least != nil && ctx.Err() == nil {
+		e, err := w.build(ctx, c, m.estimator)
+		if err != nil && least != nil && ctx.Err() == nil && c.method != w.options.Method {
 			continue // one method that cannot fit these runs need not stop the others
 		} else if err != nil {
 			return err
@@ -183,19 +183,20 @@ func (w *workshop) compare(ctx context.Context, all []contender, m *Model) error
 				trial.Loss *= stat.Mean(least, nil) / part
 			}
 		}
-		if m.choice.Trials = append(m.choice.Trials, trial); least == nil || g.exceeds(c.lead) {
+		if m.choice.Trials = append(m.choice.Trials, trial); least == nil || g.exceeds(c.lead) || c.method.streams() && c.method == w.options.Method {
 			least, m.estimator, m.choice.Method, m.choice.Log = losses, e, c.method, c.log
 		}
 	}
 	return ctx.Err()
 }
 
-func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
+// build fits a contender. best is the best so far.
+func (w *workshop) build(ctx context.Context, c contender, best estimator) (estimator, error) {
 	if c.method.streams() {
 		w.advance(c.work)
 		options := w.options
 		options.Method = c.method
-		return &replay{w.runs, options}, nil
+		return &replay{w.runs, options, best}, nil
 	}
 	s, y := w.newSurface(c)
 	location, scale, err := w.fitSurface(ctx, c.method, s, y, func(share float64) { w.advance(0.8 * c.work * share / float64(w.folds())) })

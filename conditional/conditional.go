@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/spell"
 	"example.com/sonde/risk"
 )
@@ -25,6 +26,8 @@ const (
 	MaxInputs      = 200
 	// MaxChoices is the most values of an unordered input.
 	MaxChoices = 100
+	// maxCoordinates bounds the inputs with each choice counted as one, and maxCells that number times the runs.
+	maxCoordinates, maxCells = 1000, 200_000_000
 	// MaxMagnitude is the largest size of an input or an output.
 	MaxMagnitude = 1e150
 	// MaxValues is the most points times measures in one Result.
@@ -64,8 +67,8 @@ func ParseMethod(name string) (Method, error) {
 	return Method(name), nil
 }
 
-// Describe returns the method's name, with what it stands for if it is a recursion.
-func (m Method) Describe() string {
+// describe returns the method's name, with what it stands for if it is a recursion.
+func (m Method) describe() string {
 	if m.streams() {
 		return string(m) + ", the nearest-neighbour Robbins-Monro recursion"
 	}
@@ -157,12 +160,14 @@ func Fit(ctx context.Context, x [][]float64, y []float64, options Options) (*Mod
 	if err := errors.Join(options.complete(len(x[0])), checkPoints("run", x, len(x[0])), checkOutputs(y)); err != nil {
 		return nil, err
 	}
-	done, failed := shuffle(x, y, options.Seed)
+	order, failed := split(x, y)
+	rng.New(options.Seed, "conditional", 0).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	done := gather(x, y, order)
 	f, err := newFrame(done.columns, options.Unordered)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{runs: done, support: newSupport(f, done.columns, len(done.y), failed)}
+	m := &Model{runs: done, support: newSupport(f, done.columns, failed)}
 	if err := newWorkshop(done, f, options).choose(ctx, m); err != nil {
 		return nil, err
 	}
@@ -194,7 +199,7 @@ func (m *Model) Describe() string {
 	name, what := Trial{Method: m.choice.Method, Log: m.choice.Log}.Name(), "residuals"
 	switch m.choice.Method {
 	case ScaleFree, Textbook:
-		return m.choice.Method.Describe()
+		return m.choice.Method.describe()
 	case Neighbours:
 		what = "outputs"
 	}
@@ -213,6 +218,11 @@ func (m *Model) WithProgress(show func(share float64)) *Model {
 
 // At estimates at each point the measures that the options name. Their Failed is not used.
 func (m *Model) At(ctx context.Context, points [][]float64, options risk.Options) (*Result, error) {
+	return m.at(ctx, points, options, func(*Result) {})
+}
+
+// at is At, with a chance to change the values before they are put in order.
+func (m *Model) at(ctx context.Context, points [][]float64, options risk.Options, change func(*Result)) (*Result, error) {
 	q, result, err := ask(points, len(m.runs.columns), options)
 	if err != nil || len(points) == 0 {
 		return result, err
@@ -224,6 +234,7 @@ func (m *Model) At(ctx context.Context, points [][]float64, options risk.Options
 	if err := m.estimator.answer(ctx, q, points, result); err != nil {
 		return nil, err
 	}
+	change(result)
 	q.finish(result)
 	return result, nil
 }

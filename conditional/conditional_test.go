@@ -376,3 +376,22 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("after cancelling: %v", err)
 	}
 }
+
+func TestProductOfIdleLookingInputsAmongMany(t *testing.T) {
+	model := simulator(func(x []float64, u float64) float64 { return 3*x[7]*x[41] + u })
+	x, y := model.draw(1200, 45, 1)
+	point := make([]float64, 45)
+	point[7], point[41] = 0.8, 0.8
+	if got := mustAnswer(t, mustFit(t, x, y, Options{Method: LocationScale}), [][]float64{point}, levels(0.9)).Values[0][0].Value; math.Abs(got-model(point, 0.9)) > 0.2 {
+		t.Errorf("got %v, want %v", got, model(point, 0.9))
+	}
+}
+
+func TestIntervalsAllowForPoorCalibration(t *testing.T) {
+	c := Calibration{Level: 0.9, HeldOut: 30_000, Below: 0.9, Thirds: [3]float64{0.94, 0.91, 0.85}}
+	values := make([]float64, 1000)
+	s := site{shaper: &shaper{surface: &surface{unit: 1}, ceiling: 1}, scale: 1, law: newPool(floats.Span(values, 0, 1)).whole(), miss: c.miss()}
+	if gap := s.levelGap(0.9, 0.9, -2); math.Abs(gap-0.07) > 0.005 {
+		t.Errorf("the gap is %v, want 0.02 for sampling and 0.05 for the miss", gap)
+	}
+}

@@ -30,6 +30,8 @@ type site struct {
 	// variance is that of the surface's error at a residual, in the units of the fits.
 	variance func(z float64) float64
 	slices   []slice
+	// failed is the share of the runs nearby that failed, and miss how far held-out runs were from the level at hand.
+	failed, miss float64
 }
 
 // reach is how many standard errors an interval extends below and above its value.
@@ -41,6 +43,14 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 	reaches, err := middle.reaches(q, result)
 	if err != nil {
 		return err
+	}
+	calibrations, err := e.runs.calibrate(ctx, e, q.Levels, len(e.z))
+	if err != nil {
+		return err
+	}
+	misses := make([]float64, len(calibrations))
+	for k, c := range calibrations {
+		misses[k] = c.miss()
 	}
 	parallel.Chunks(len(points), 240, func(lo, hi int) {
 		if ctx.Err() != nil {
@@ -61,7 +71,8 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 			s.location, s.scale = place.location[i], place.scale[i]
 			s.variance = func(z float64) float64 { return place.variance(i, z) }
 			for k, level := range q.Levels {
-				s.measure(q, level, q.failedAt(lo+i), reaches[k*(1+len(q.generators)):], q.level(row, k))
+				s.failed, s.miss = q.failedAt(lo+i), misses[k]
+				s.measure(q, level, reaches[k*(1+len(q.generators)):], q.level(row, k))
 			}
 		}
 		q.meter.advance(float64(hi-lo) / float64(len(points)))
@@ -104,10 +115,10 @@ func (s *site) reaches(q *question, result *Result) ([]reach, error) {
 	return reaches, nil
 }
 
-// measure writes the quantile and the means of the tail at one level. A share of the runs nearby failed.
-func (s *site) measure(q *question, level, failed float64, reaches []reach, values []Interval) {
+// measure writes the quantile and the means of the tail at one level.
+func (s *site) measure(q *question, level float64, reaches []reach, values []Interval) {
 	z := s.law.quantile(level)
-	under, over := s.levelGap(z, level, failed, -reaches[0].below), s.levelGap(z, level, failed, reaches[0].above)
+	under, over := s.levelGap(z, level, -reaches[0].below), s.levelGap(z, level, reaches[0].above)
 	values[0] = s.interval(q, s.output(s.location, s.scale, z), z, under, over)
 
 	s.slices = s.law.tail(s.slices[:0], level, q.upper(level))
@@ -129,7 +140,7 @@ func (s *site) measure(q *question, level, failed float64, reaches []reach, valu
 
 // levelGap returns how far from the quantile z a bound lies, in the output's units. It
 // moves the level to the end of Wilson's interval, for a signed number of standard errors.
-func (s *site) levelGap(z, level, failed, errors float64) float64 {
+func (s *site) levelGap(z, level, errors float64) float64 {
 	if math.IsInf(errors, 0) {
 		return math.Inf(1)
 	}
@@ -137,9 +148,9 @@ func (s *site) levelGap(z, level, failed, errors float64) float64 {
 	n := s.law.runs
 	moved := (level + errors*errors/(2*n) + errors*math.Sqrt(level*(1-level)/n+errors*errors/(4*n*n))) / (1 + errors*errors/n)
 	if errors < 0 {
-		moved -= failed
+		moved -= s.failed
 	}
-	if moved /= 1 - failed; !(moved > 0 && moved < 1) {
+	if moved = moved/(1-s.failed) + math.Copysign(s.miss, errors); !(moved > 0 && moved < 1) {
 		return math.Inf(1)
 	}
 	return s.distance(z, s.law.quantile(moved))

@@ -52,13 +52,11 @@ func (h *heap) pop() neighbour {
 type nearest struct {
 	// inside holds the k nearest, and reserve the next ones with their keys complemented, so the nearest first.
 	inside, reserve heap
-	// spare is how many the reserve keeps beyond half of k.
-	spare int
 	// Runs whose key exceeds horizon are forgotten.
 	horizon uint64
 }
 
-func newNearest(spare int) nearest { return nearest{spare: spare, horizon: math.MaxUint64} }
+func newNearest() nearest { return nearest{horizon: math.MaxUint64} }
 
 func complement(n neighbour) neighbour { return neighbour{^n.key, n.y} }
 
@@ -85,10 +83,10 @@ func (n *nearest) offer(run neighbour, k int) bool {
 		}
 		run = n.inside.pop()
 	}
-	if n.reserve.push(complement(run)); len(n.reserve) > k+2*n.spare {
+	if n.reserve.push(complement(run)); len(n.reserve) > k+2*fewestToStart {
 		// In descending order it is still a heap.
 		slices.SortFunc(n.reserve, func(a, b neighbour) int { return cmp.Compare(b.key, a.key) })
-		n.reserve = n.reserve[:k/2+n.spare]
+		n.reserve = n.reserve[:k/2+fewestToStart]
 		n.horizon = ^n.reserve[len(n.reserve)-1].key
 	}
 	return accepted

@@ -29,8 +29,8 @@ type Recursion struct {
 	Pilot int
 }
 
-// MaxPilot is the most runs of a pilot.
-const MaxPilot = 1_000_000
+// maxPilot is the most runs of a pilot.
+const maxPilot = 1_000_000
 
 // Check refuses a tuning that makes no sense for a method.
 func (r Recursion) Check(method Method) error {
@@ -41,8 +41,8 @@ func (r Recursion) Check(method Method) error {
 		return errors.New("gamma, constant and start are for the method textbook; scale-free takes its steps from the pilot")
 	case r.Constant < 0 || cmp.Or(checkValue(r.Constant), checkValue(r.Start)) != nil:
 		return fmt.Errorf("the constant must be above 0, and it and the start at most %v in size", MaxMagnitude)
-	case r.Pilot != 0 && (r.Pilot < MinRuns || r.Pilot > MaxPilot):
-		return fmt.Errorf("the pilot is %d runs, and the limits are %d and %d", r.Pilot, MinRuns, MaxPilot)
+	case r.Pilot != 0 && (r.Pilot < MinRuns || r.Pilot > maxPilot):
+		return fmt.Errorf("the pilot is %d runs, and the limits are %d and %d", r.Pilot, MinRuns, maxPilot)
 	}
 	for _, exponent := range []float64{r.Gamma, r.Beta, r.SuperGamma, r.SuperBeta} {
 		if !(exponent >= 0 && exponent <= 1) {
@@ -62,6 +62,15 @@ func (r Recursion) Resolve(method Method, inputs int) Recursion {
 	r.Beta, r.SuperGamma = cmp.Or(r.Beta, 2/(2+d)), cmp.Or(r.SuperGamma, 1)
 	r.SuperBeta, r.Pilot = cmp.Or(r.SuperBeta, r.Beta), cmp.Or(r.Pilot, 2000)
 	return r
+}
+
+// kept is about how many neighbours a point keeps after n runs.
+func (r Recursion) kept(n int) int {
+	kept := 2 * min(n, neighbourCount(n, r.Beta)+fewestToStart)
+	if r.SuperBeta != r.Beta {
+		kept += 2 * min(n, neighbourCount(n, r.SuperBeta)+fewestToStart)
+	}
+	return kept
 }
 
 // neighbourCount returns ⌊n^beta⌋.
@@ -208,4 +217,15 @@ func (t *tracker) floor() float32 {
 		return min(t.near.floor(), t.superNear.floor())
 	}
 	return t.near.floor()
+}
+
+// values returns, for each level, the quantile and then the means of the tail.
+func (t *tracker) values() (values []float64) {
+	for _, f := range t.followers {
+		values = append(values, f.quantile.Quantile())
+		for m := range f.means {
+			values = append(values, f.means[m].estimate())
+		}
+	}
+	return values
 }

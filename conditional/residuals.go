@@ -17,6 +17,7 @@ import (
 // plus its scale times the law of the nearby residuals.
 type shaper struct {
 	*surface
+	runs runs
 	// location and scale are each run's, by the fit that held it out, and z is its residual.
 	location, scale, z []float64
 	pool               *pool
@@ -32,7 +33,7 @@ type shaper struct {
 }
 
 func newShaper(w *workshop, s *surface, y, location, scale []float64) *shaper {
-	e := &shaper{surface: s, location: location, scale: scale, z: make([]float64, len(y)), neighbours: len(y)}
+	e := &shaper{surface: s, runs: w.runs, location: location, scale: scale, z: make([]float64, len(y)), neighbours: len(y)}
 	floats.Div(floats.SubTo(e.z, y, location), scale)
 	e.pool = newPool(e.z)
 	e.binOf = e.pool.binsOf(e.z)
@@ -75,7 +76,7 @@ func (e *shaper) near(v *view, neighbours int) law {
 }
 
 // heldOut implements estimator. A run's quantiles use neither its own fit nor its own cell or fold.
-func (e *shaper) heldOut(_ context.Context, r runs, levels []float64, _ int, visit func(run int, quantiles []float64)) error {
+func (e *shaper) heldOut(_ context.Context, levels []float64, count int, visit func(run int, quantiles []float64)) error {
 	z, quantiles := make([]float64, len(levels)), make([]float64, len(levels))
 	use := func(l law) {
 		for k, level := range levels {
@@ -83,6 +84,9 @@ func (e *shaper) heldOut(_ context.Context, r runs, levels []float64, _ int, vis
 		}
 	}
 	show := func(run int) {
+		if run >= count {
+			return
+		}
 		for k := range z {
 			quantiles[k] = e.output(e.location[run], e.scale[run], z[k])
 		}
@@ -99,8 +103,8 @@ func (e *shaper) heldOut(_ context.Context, r runs, levels []float64, _ int, vis
 		}
 		return nil
 	}
-	for k := range r.folds() {
-		lo, hi := r.fold(k)
+	for k := range e.runs.folds() {
+		lo, hi := e.runs.fold(k)
 		var h histogram
 		for _, b := range series.Without(e.binOf, lo, hi) {
 			*h.bin(int(b))++

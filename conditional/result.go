@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/sonde/internal/special"
 	"example.com/sonde/risk"
 )
@@ -33,7 +35,7 @@ type Result struct {
 	Confidence float64
 	// Values has a row for each point, with an entry for each measure.
 	Values [][]Interval
-	// Far marks the points that lie outside the runs or in a gap between them.
+	// Far marks the points that lie outside the runs or in a gap between them. They have no bounds.
 	Far      []bool
 	Warnings []string
 	// Calibration is that of a Stream that holds runs out. A Model has Calibrate.
@@ -149,14 +151,11 @@ func (q *question) failedAt(point int) float64 {
 // finish puts the values in the order that their definitions imply, and warns of what is amiss.
 func (q *question) finish(result *Result) {
 	rising := make([]int, len(q.Levels))
-	for k := range rising {
-		rising[k] = k
-	}
-	slices.SortStableFunc(rising, func(a, b int) int { return cmp.Compare(q.Levels[a], q.Levels[b]) })
+	floats.ArgsortStable(slices.Clone(q.Levels), rising)
 	var far, nearFailures int
 	undefined := make([]int, len(result.Measures))
 	for i, row := range result.Values {
-		q.order(row, rising, q.failedAt(i) > 0)
+		q.order(row, rising, q.failedAt(i) > 0, result.Far[i])
 		for m, v := range row {
 			if math.IsNaN(v.Value) {
 				undefined[m]++
@@ -171,7 +170,7 @@ func (q *question) finish(result *Result) {
 	}
 	total := len(result.Values)
 	if far > 0 {
-		result.warn("%d of %d points lie far from the runs, where neither values nor intervals can be trusted", far, total)
+		result.warn("%d of %d points lie far from the runs, so their values are extrapolations and have no bounds", far, total)
 	}
 	if nearFailures > 0 {
 		result.warn("runs failed near %d of %d points; the values are those of the other runs, and the intervals allow for any result of the failed ones", nearFailures, total)
@@ -184,7 +183,7 @@ func (q *question) finish(result *Result) {
 }
 
 // order makes one point's values rise with the level and lie within their bounds.
-func (q *question) order(row []Interval, rising []int, nearFailures bool) {
+func (q *question) order(row []Interval, rising []int, nearFailures, far bool) {
 	for rank, k := range rising {
 		values, upper := q.level(row, k), q.upper(q.Levels[k])
 		for m := range values {
@@ -206,10 +205,10 @@ func (q *question) order(row []Interval, rising []int, nearFailures bool) {
 				v.Value, v.Low = min(v.Value, quantile.Value), min(v.Low, quantile.Low)
 			}
 			// A failed run could have taken the mean of a tail anywhere.
-			if m > 0 && nearFailures && upper || math.IsInf(q.above, 1) {
+			if m > 0 && nearFailures && upper || far || math.IsInf(q.above, 1) {
 				v.High = math.Inf(1)
 			}
-			if m > 0 && nearFailures && !upper || math.IsInf(q.below, 1) {
+			if m > 0 && nearFailures && !upper || far || math.IsInf(q.below, 1) {
 				v.Low = math.Inf(-1)
 			}
 			v.Low, v.High = min(v.Low, v.Value), max(v.High, v.Value)

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/num"
-	"example.com/sonde/internal/rng"
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/simd"
 )
 
@@ -19,25 +19,31 @@ type runs struct {
 	y       []float64
 }
 
-// shuffle returns the runs that have an output, and the inputs of those that failed.
-func shuffle(x [][]float64, y []float64, seed uint64) (done runs, failed [][]float64) {
-	order := make([]int, 0, len(y))
+// split returns the numbers of the runs that have an output, and the inputs of those that failed.
+func split(x [][]float64, y []float64) (done []int, failed [][]float64) {
+	done = make([]int, 0, len(y))
 	for i, value := range y {
 		if math.IsNaN(value) {
 			failed = append(failed, x[i])
 		} else {
-			order = append(order, i)
-		}
-	}
-	rng.New(seed, "conditional", 0).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-	done = runs{num.Zeros(len(x[0]), len(order)), make([]float64, len(order))}
-	for i, from := range order {
-		done.y[i] = y[from]
-		for j, value := range x[from] {
-			done.columns[j][i] = value
+			done = append(done, i)
 		}
 	}
 	return done, failed
+}
+
+// gather returns some runs, in the given order.
+func gather(x [][]float64, y []float64, order []int) runs {
+	r := runs{num.Zeros(len(x[0]), len(order)), make([]float64, len(order))}
+	parallel.Chunks(len(order), 1<<14, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			r.y[i] = y[order[i]]
+			for j, value := range x[order[i]] {
+				r.columns[j][i] = value
+			}
+		}
+	})
+	return r
 }
 
 // folds is the number of parts that are held out in turn. More would cost time
@@ -132,6 +138,9 @@ func newFrame(columns [][]float64, unordered []bool) (frame, error) {
 		}
 		mean, sd := stat.MeanStdDev(shares, nil)
 		f = append(f, coordinate{input: j, centre: low + mean*(high-low), unit: sd * (high - low)})
+	}
+	if len(f) > maxCoordinates || len(f)*len(columns[0]) > maxCells {
+		return nil, fmt.Errorf("counting each choice there are %d inputs; the limit is %d, and %d for runs × inputs", len(f), maxCoordinates, maxCells)
 	}
 	return f, nil
 }

@@ -8,25 +8,33 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/risk"
 )
 
-// MaxKept is the most neighbours that a Stream keeps, over all its points.
-const MaxKept = 100_000_000
+const (
+	// maxKept is the most neighbours that a Stream keeps over all its points, and maxFollowed the most points times measures.
+	maxKept, maxFollowed = 20_000_000, 1_000_000
+	// A Stream fits a Model to so many of its first runs, or to as many as have so many numbers.
+	referenceRuns, referenceNumbers = 40_000, 2_000_000
+)
 
 // ErrOrder is the error of a Stream whose runs did not come in random order.
 var ErrOrder = errors.New("the runs are sorted or drift, and the recursion needs them in random order")
 
 // A Stream runs the nearest-neighbour Robbins–Monro recursion at fixed points. It
-// sees each run once, and keeps only a pilot and each point's nearest runs.
+// sees each run once, and keeps only its first runs and each point's nearest.
+//
+// A recursion cannot tell its own bias, so the intervals come from a Model of the first runs.
+// With the method Auto, that model's value also replaces one that strays from its interval.
+//
 // It is not safe for concurrent use.
 type Stream struct {
-	options  Options
+	options Options
+	// auto says that no method was asked for.
+	auto     bool
 	tuning   Recursion
 	question *question
 	points   [][]float64
@@ -37,9 +45,12 @@ type Stream struct {
 	// firstOwn, unless it is 0, says that the points are the runs from that number on, each to be held out.
 	firstOwn int
 
-	// pilot holds the first runs until there are enough. From then on there is a support.
-	pilot   runs
-	support *support
+	// pilot holds the first runs until there are enough. From then on there is a frame.
+	pilot runs
+	frame frame
+	// firstX and firstY are the runs of the reference model, failed ones too.
+	firstX [][]float64
+	firstY []float64
 	// count is the number of runs taken, and expected how many of them a point should have found near.
 	count    int
 	expected float64
@@ -54,26 +65,49 @@ func NewStream(points [][]float64, asked risk.Options, options Options) (*Stream
 	if len(points) == 0 {
 		return nil, errors.New("a stream needs at least one point")
 	}
+	auto := options.Method == Auto
 	options.Method = cmp.Or(options.Method, ScaleFree)
 	dim := len(points[0])
 	if err := options.complete(dim); err != nil {
 		return nil, err
 	} else if !options.Method.streams() {
-		return nil, fmt.Errorf("only the methods scale-free and textbook stream, not %s", cmp.Or(options.Method, "auto"))
+		return nil, fmt.Errorf("only the methods scale-free and textbook stream, not %s", options.Method)
+	}
+	if values := len(points) * len(asked.Levels) * (2 + len(asked.Bregman)); values > maxFollowed {
+		return nil, fmt.Errorf("the points and measures make %d values, and a recursion's limit is %d", values, maxFollowed)
 	}
 	q, _, err := ask(points, dim, asked)
 	if err != nil {
 		return nil, err
 	}
 	return &Stream{
-		options: options, tuning: options.Recursion.Resolve(options.Method, dim), question: q,
+		options: options, auto: auto, tuning: options.Recursion.Resolve(options.Method, dim), question: q,
 		points: points, pilot: runs{columns: make([][]float64, dim)},
 	}, nil
 }
 
-// HoldOut makes the stream follow the inputs of up to count runs of its pilot as well, each without
-// that run, which gives its Result a Calibration. Call it before Add.
+// makeRoom checks that the points' neighbours among n runs can be kept, and gives up held-out runs to that end.
+func (s *Stream) makeRoom(n int) error {
+	room := maxKept/s.tuning.kept(n) - len(s.points)
+	if room < 0 {
+		return fmt.Errorf("%d points would keep more than the limit of %d neighbours in all: ask at fewer points", len(s.points), maxKept)
+	}
+	s.heldOut = s.heldOut[:min(len(s.heldOut), room)]
+	s.trackers = slices.Delete(s.trackers, min(len(s.trackers), len(s.points)+len(s.heldOut)), len(s.trackers))
+	return nil
+}
+
+// HoldOut gives the stream's Result a Calibration. Unless the method is Auto, it follows for that the
+// inputs of up to count runs of its pilot as well, each without that run. Call it before Add.
 func (s *Stream) HoldOut(count int) { s.toHoldOut = max(0, count) }
+
+// Describe says in a few words how the stream estimates.
+func (s *Stream) Describe() string {
+	if s.auto {
+		return fmt.Sprintf("%s, held within the intervals of a model of the first %d runs", s.options.Method.describe(), len(s.firstY))
+	}
+	return s.options.Method.describe()
+}
 
 // Method returns the one in use.
 func (s *Stream) Method() Method { return s.options.Method }
@@ -81,19 +115,22 @@ func (s *Stream) Method() Method { return s.options.Method }
 // Len returns the number of runs so far.
 func (s *Stream) Len() int { return s.count + len(s.pilot.y) }
 
-// Add takes more runs. After an error the stream is of no further use.
+// Add takes more runs. An output of NaN marks a failed one. After an error the stream is of no further use.
 func (s *Stream) Add(ctx context.Context, x [][]float64, y []float64) error {
-	if len(x) != len(y) || floats.HasNaN(y) {
-		return errors.New("each run of a stream needs one output that is a number")
+	if len(x) != len(y) {
+		return fmt.Errorf("there are %d points and %d outputs", len(x), len(y))
 	}
 	if err := cmp.Or(checkPoints("run", x, len(s.points[0])), checkOutputs(y)); err != nil || len(y) == 0 {
 		return err
 	}
-	return s.add(ctx, runs{num.Transpose(x), y})
+	wanted := min(len(y), min(referenceRuns, referenceNumbers/len(x[0]))-len(s.firstY))
+	s.firstX, s.firstY = append(s.firstX, num.Clone(x[:wanted])...), append(s.firstY, y[:wanted]...)
+	done, _ := split(x, y)
+	return s.add(ctx, gather(x, y, done))
 }
 
 func (s *Stream) add(ctx context.Context, r runs) error {
-	if s.support == nil {
+	if s.frame == nil {
 		wanted := min(len(r.y), s.tuning.Pilot-len(s.pilot.y))
 		s.pilot.y = append(s.pilot.y, r.y[:wanted]...)
 		for j, column := range r.columns {
@@ -117,8 +154,13 @@ func (s *Stream) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.support, s.median, s.pilot = newSupport(f, pilot.columns, len(pilot.y), nil), typical(pilot.y), runs{}
-	s.heldOut = pilot.y[:min(s.toHoldOut, len(pilot.y))]
+	s.frame, s.median, s.pilot = f, typical(pilot.y), runs{}
+	if !s.auto {
+		s.heldOut = pilot.y[:min(s.toHoldOut, len(pilot.y))]
+	}
+	if err := s.makeRoom(len(pilot.y)); err != nil {
+		return err
+	}
 	s.trackers = make([]tracker, len(s.points)+len(s.heldOut))
 	columns := num.Transpose(s.points)
 	for i := range s.trackers {
@@ -128,8 +170,8 @@ func (s *Stream) begin(ctx context.Context) error {
 		} else if t.point = f.point(columns, i); s.firstOwn > 0 {
 			t.own = s.firstOwn + i
 		}
-		if t.near = newNearest(s.intervalRuns()); s.tuning.SuperBeta != s.tuning.Beta {
-			t.superNear = new(newNearest(fewestToStart))
+		if t.near = newNearest(); s.tuning.SuperBeta != s.tuning.Beta {
+			t.superNear = new(newNearest())
 		}
 	}
 	start := func() error { return s.eachTracker(ctx, func(_ int, t *tracker) error { return t.start(s) }) }
@@ -140,12 +182,6 @@ func (s *Stream) begin(ctx context.Context) error {
 	}
 	s.pilotAbove = s.above
 	return err
-}
-
-// intervalRuns is the least number of nearest runs that give the intervals: enough for both bounds, within reason.
-func (s *Stream) intervalRuns() int {
-	levels := s.question.Levels
-	return int(min(500, max(fewestToStart, 5/min(slices.Min(levels), 1-slices.Max(levels)))))
 }
 
 func (s *Stream) eachTracker(ctx context.Context, visit func(i int, t *tracker) error) error {
@@ -184,9 +220,8 @@ func (s *Stream) feed(ctx context.Context, r runs) error {
 		if len(batches) < batchesAtOnce && hi < len(r.y) {
 			continue
 		}
-		k := neighbourCount(s.count, max(s.tuning.Beta, s.tuning.SuperBeta))
-		if kept := 2 * len(s.points) * min(s.count, k+s.intervalRuns()); kept > MaxKept {
-			return fmt.Errorf("%d points would keep %d neighbours in all, and the limit is %d: ask at fewer points", len(s.points), kept, MaxKept)
+		if err := s.makeRoom(s.count); err != nil {
+			return err
 		}
 		err := s.eachTracker(ctx, func(i int, t *tracker) error {
 			salt := rng.Seed(s.options.Seed, "ties", i)
@@ -204,8 +239,7 @@ func (s *Stream) feed(ctx context.Context, r runs) error {
 
 // batch counts the runs as taken.
 func (s *Stream) batch(r runs) batch {
-	s.support.widen(r.columns)
-	b := batch{first: s.count + 1, points: s.support.frame.cloud(r.columns), y: r.y}
+	b := batch{first: s.count + 1, points: s.frame.cloud(r.columns), y: r.y}
 	b.k, b.superK = neighbourCounts(b.first, len(r.y), s.tuning.Beta), neighbourCounts(b.first, len(r.y), s.tuning.SuperBeta)
 	for i, y := range r.y {
 		s.count++
@@ -270,13 +304,12 @@ func (s *Stream) ordered() bool {
 	return rest > 0 && math.Abs(float64(s.pilotAbove)/pilot-float64(s.above-s.pilotAbove)/rest) > 3*math.Sqrt(1/pilot+1/rest)
 }
 
-// Result returns the estimates so far. Their intervals are those of the
-// nearest runs as a sample, and leave out the bias of a wide neighbourhood.
-func (s *Stream) Result(ctx context.Context) (*Result, error) {
+// settled returns a stream whose recursions have taken all the runs so far.
+func (s *Stream) settled(ctx context.Context) (*Stream, error) {
 	if s.Len() < MinRuns {
 		return nil, fmt.Errorf("it takes at least %d runs, and there are %d", MinRuns, s.Len())
 	}
-	if s.support == nil {
+	if s.frame == nil {
 		// The runs so far serve as the pilot of a copy, so that more can follow.
 		early := *s
 		early.tuning.Pilot = s.Len()
@@ -289,51 +322,56 @@ func (s *Stream) Result(ctx context.Context) (*Result, error) {
 	if (s.count > s.tuning.Pilot || s.options.Method == Textbook) && s.ordered() {
 		return nil, ErrOrder
 	}
-	q, result, err := ask(s.points, len(s.points[0]), s.question.Options)
+	return s, nil
+}
+
+// Values returns the recursions' own estimates so far, in the order of a Result's. It fits no model, and so is quick.
+func (s *Stream) Values(ctx context.Context) ([][]float64, error) {
+	s, err := s.settled(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if result.Far, _, err = s.support.judge(ctx, s.points); err != nil {
+	values := make([][]float64, len(s.points))
+	for i := range values {
+		values[i] = s.trackers[i].values()
+	}
+	return values, nil
+}
+
+// Result returns the estimates so far, with their intervals.
+func (s *Stream) Result(ctx context.Context) (*Result, error) {
+	s, err := s.settled(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.fill(ctx, q, result); err != nil {
+	reference, err := Fit(ctx, s.firstX, s.firstY, Options{Unordered: s.options.Unordered, Seed: s.options.Seed, Progress: s.options.Progress})
+	if err != nil {
 		return nil, err
 	}
-	q.finish(result)
-	for k := 0; len(s.heldOut) > 0 && k < len(q.Levels); k++ {
+	result, err := reference.at(ctx, s.points, s.question.Options, func(result *Result) { s.fill(result.Values) })
+	if err != nil {
+		return nil, err
+	}
+	if s.auto && s.toHoldOut > 0 {
+		result.Calibration, err = reference.Calibrate(ctx, s.question.Levels)
+	}
+	for k := 0; len(s.heldOut) > 0 && k < len(s.question.Levels); k++ {
 		quantiles := make([]float64, len(s.heldOut))
 		for run := range quantiles {
 			quantiles[run] = s.trackers[len(s.points)+run].followers[k].quantile.Quantile()
 		}
-		result.Calibration = append(result.Calibration, calibrate(q.Levels[k], quantiles, s.heldOut))
+		result.Calibration = append(result.Calibration, calibrate(s.question.Levels[k], quantiles, s.heldOut))
 	}
-	return result, nil
+	return result, err
 }
 
-func (s *Stream) fill(ctx context.Context, q *question, result *Result) error {
-	result.warn("the recursion is biased where the response slopes, and its intervals do not allow for that")
-	count := max(s.intervalRuns(), neighbourCount(s.count, s.tuning.Beta))
-	return s.eachTracker(ctx, func(i int, t *tracker) error {
-		if i >= len(s.points) {
-			return nil
-		}
-		options, outputs := q.Options, t.near.outputs(count)
-		share := min(q.failedAt(i), 0.99)
-		options.Failed = int(math.Ceil(float64(len(outputs)) * share / (1 - share)))
-		estimates, err := risk.Measure(outputs, options)
-		if err != nil && !errors.Is(err, risk.ErrDomain) {
-			return err
-		}
-		for m, e := range estimates {
-			result.Values[i][m] = Interval{Low: e.Low, High: e.High}
-		}
-		for k, f := range t.followers {
-			values := q.level(result.Values[i], k)
-			values[0].Value = f.quantile.Quantile()
-			for m := range f.means {
-				values[1+m].Value = f.means[m].estimate()
+// fill puts the recursions' values among another method's intervals.
+func (s *Stream) fill(rows [][]Interval) {
+	for i, row := range rows {
+		for m, value := range s.trackers[i].values() {
+			if v := &row[m]; !s.auto || value >= v.Low && value <= v.High && num.Finite(v.High-v.Low) {
+				v.Value = value
 			}
 		}
-		return nil
-	})
+	}
 }

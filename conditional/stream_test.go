@@ -26,7 +26,7 @@ func streamed(t *testing.T, points, x [][]float64, y []float64, options Options,
 			t.Fatal(err)
 		}
 		// Asking on the way must change nothing.
-		_, _ = s.Result(t.Context())
+		_, _ = s.Values(t.Context())
 	}
 	return s.Result(t.Context())
 }
@@ -130,4 +130,26 @@ func TestLawAgainstSample(t *testing.T) {
 			}
 		}
 	})
+}
+
+// In five inputs the nearest runs are far, and the recursion is biased.
+func TestStreamIntervalsAllowForBias(t *testing.T) {
+	x, y := simulator(bowl).draw(4000, 5, 1)
+	points, _ := simulator(bowl).draw(100, 5, 2)
+	for method, mostError := range map[Method]float64{Auto: 0.05, ScaleFree: 2} {
+		result, err := streamed(t, points, x, y, Options{Method: method}, 1000)
+		if err != nil {
+			t.Fatal(err)
+		}
+		covered, meanError := 0, 0.0
+		for i, row := range result.Values {
+			truth := bowl(points[i], 0.9)
+			if meanError += math.Abs(row[0].Value-truth) / 100; row[0].Low <= truth && truth <= row[0].High {
+				covered++
+			}
+		}
+		if covered < 85 || meanError > mostError {
+			t.Errorf("%q covers %d%%, with a mean error of %v", method, covered, meanError)
+		}
+	}
 }

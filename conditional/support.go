@@ -30,9 +30,10 @@ type support struct {
 	gap float32
 }
 
-// newSupport takes some or all of a total of runs, in random order.
-func newSupport(f frame, columns [][]float64, total int, failed [][]float64) *support {
-	n := min(len(columns[0]), supportRuns)
+// newSupport takes runs in random order.
+func newSupport(f frame, columns, failed [][]float64) *support {
+	total := len(columns[0])
+	n := min(total, supportRuns)
 	s := &support{frame: f, done: f.cloud(sliceColumns(columns, 0, n)), margin: min(0.1, 0.01+5/float64(total))}
 	for _, column := range columns {
 		s.low, s.high = append(s.low, floats.Min(column)), append(s.high, floats.Max(column))
@@ -44,27 +45,24 @@ func newSupport(f frame, columns [][]float64, total int, failed [][]float64) *su
 		}
 		s.failed = f.cloud(num.Transpose(kept))
 	}
-	gaps, slacks := make([]float32, min(n, 512)), make([]float32, n)
-	for i := range gaps {
-		slacks = s.done.slacks(slacks, f.point(columns, i))
-		// Repeats of a point say nothing of the gaps between points.
-		for _, slack := range slacks {
-			if slack < 0 && (gaps[i] == 0 || -slack < gaps[i]) {
-				gaps[i] = -slack
+	gaps := make([]float32, min(n, 512))
+	parallel.Chunks(len(gaps), 64, func(lo, hi int) {
+		var slacks []float32
+		for i := lo; i < hi; i++ {
+			slacks = s.done.slacks(slacks, f.point(columns, i))
+			// Repeats of a point say nothing of the gaps between points.
+			nearest := float32(-math.MaxFloat32)
+			for _, slack := range slacks {
+				if slack > nearest && slack < 0 {
+					nearest, gaps[i] = slack, -slack
+				}
 			}
 		}
-	}
+	})
 	slices.Sort(gaps)
 	// An empty ball of three times the volume of the largest usual one is no accident.
 	s.gap = gaps[len(gaps)*99/100] * float32(1.2*math.Pow(3, 2/float64(len(columns))))
 	return s
-}
-
-// widen extends the inputs' ranges to more runs.
-func (s *support) widen(columns [][]float64) {
-	for j, column := range columns {
-		s.low[j], s.high[j] = min(s.low[j], floats.Min(column)), max(s.high[j], floats.Max(column))
-	}
 }
 
 // judge returns which points are far from the runs and, if any runs failed, what share did around each point.

@@ -108,7 +108,7 @@ func (e Estimate) MarshalJSON() ([]byte, error) {
 		Value *float64 `json:"value"`
 		Low   *float64 `json:"low"`
 		High  *float64 `json:"high"`
-	}{fields(e), finite(e.Value), finite(e.Low), finite(e.High)})
+	}{fields(e), orNull(e.Value), orNull(e.Low), orNull(e.High)})
 }
 
 // UnmarshalJSON undoes MarshalJSON. A null value becomes NaN.
@@ -118,7 +118,7 @@ func (e *Estimate) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*fields)(e))
 }
 
-func finite(x float64) *float64 {
+func orNull(x float64) *float64 {
 	if !num.Finite(x) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/spell"
 )
 
@@ -87,7 +88,7 @@ func Power(p float64) Generator {
 		g = Geometric
 	case p == -1:
 		g = Harmonic
-	case finite(p) == nil:
+	case !num.Finite(p):
 		g = Generator{}
 	}
 	g.Name = fmt.Sprint("power:", p)
@@ -98,7 +99,7 @@ func Power(p float64) Generator {
 // values: a positive one stresses high values, and a negative one low values.
 func Exponential(scale float64) Generator {
 	name := fmt.Sprint("exponential:", scale)
-	if scale == 0 || finite(scale) == nil {
+	if scale == 0 || !num.Finite(scale) {
 		return Generator{Name: name}
 	}
 	return Generator{
@@ -144,7 +145,7 @@ func ParseGenerator(text string) (Generator, error) {
 		return g, nil
 	}
 	number, err := strconv.ParseFloat(strings.TrimSpace(parameter), 64)
-	valid := err == nil && finite(number) != nil
+	valid := err == nil && num.Finite(number)
 	switch {
 	case name == "power" && valid:
 		return Power(number), nil

@@ -80,7 +80,7 @@ func TestHallInterval(t *testing.T) {
 	wantClose(t, "superquantile", e[1].Value, 343.5, 0)
 	wantClose(t, "low", e[1].Low, 276.0575, 2e-7)
 	wantClose(t, "high", e[1].High, 675.7259, 2e-7)
-	wantWarning(t, e[1], "it takes 100 values")
+	wantWarning(t, e[1], "it takes 25 values")
 }
 
 func TestWilks(t *testing.T) {
@@ -132,4 +132,12 @@ func TestRefusals(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestEqualValuesBoundNothingRarer(t *testing.T) {
+	e, err := Measure(make([]float64, 500), Options{Levels: []float64{0.95}})
+	if err != nil || e[1].Low != 0 || !math.IsInf(e[1].High, 1) {
+		t.Fatal(e, err)
+	}
+	wantWarning(t, e[1], "all equal")
 }

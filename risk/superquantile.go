@@ -135,7 +135,7 @@ func (c cut) checkDomain(g Generator, edge, extreme float64) error {
 }
 
 // trustedMass is the number of tail values from which Hall's interval keeps its confidence.
-const trustedMass = 20
+const trustedMass = 5
 
 // A tailMean is what an estimator has found of one superquantile.
 type tailMean struct {
@@ -170,17 +170,15 @@ func (c cut) superquantileEstimate(method string, m tailMean) Estimate {
 		reason = c.failedWarning(c.tail)
 	case m.shape >= 0.5:
 		reason = c.heavyWarning(m)
+	case m.flat:
+		reason = fmt.Sprintf("no %s bound: the tail's values are all equal, which says nothing of rarer ones", c.tail)
 	case math.IsInf(b.far, 1):
 		reason = fmt.Sprintf("no %s bound: the tail has too few values for this measure", c.tail)
 	}
-	switch {
-	case reason != "":
+	if reason != "" {
 		b.far, warnings = math.Inf(1), append(warnings, reason)
-	case len(warnings) > 0:
-	case m.flat:
-		warnings = append(warnings, "the tail's values are all equal; the interval cannot allow for rarer ones that were not drawn")
-	case c.mass < trustedMass:
-		warnings = append(warnings, fmt.Sprintf("the tail has only %.3g values, so the interval is rough; it takes %.0f values in all to have %d there",
+	} else if len(warnings) == 0 && c.mass < trustedMass {
+		warnings = append(warnings, fmt.Sprintf("the tail has only %.3g values, so the interval covers a few percent less than it says; it takes %.0f values in all to have %d there",
 			c.mass, math.Ceil(trustedMass/c.tail.share(c.level)*(1-1e-9)), trustedMass))
 	}
 	e := c.estimate(m.Name, method, b)

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -148,6 +147,7 @@ func (r *conditionalRequest) answer(cmd *cobra.Command, reader *table.Reader) (*
 		return nil, err
 	}
 	a.Warnings = append(append(a.Warnings, leftOut(reader, false)...), a.result.Warnings...)
+	a.Calibration = a.result.Calibration
 	for _, c := range a.Calibration {
 		if warning := c.Warning(); warning != "" {
 			a.Warnings = append(a.Warnings, warning)
@@ -157,69 +157,54 @@ func (r *conditionalRequest) answer(cmd *cobra.Command, reader *table.Reader) (*
 	return a, nil
 }
 
-// maxRunValues bounds the runs times the columns in use that are held in memory.
-const maxRunValues = 100_000_000
-
 func (r *conditionalRequest) fit(cmd *cobra.Command, runs *runSource, a *conditionalAnswer) error {
 	if err := r.options.Recursion.Check(r.options.Method); err != nil {
 		return err
 	}
-	var x [][]float64
-	var y []float64
-	err := runs.each(cmd, func(points [][]float64, outputs []float64) error {
-		if x, y = append(x, points...), append(y, outputs...); len(y)*(1+len(a.Inputs)) > maxRunValues {
-			return fmt.Errorf("%s: the runs have more than the limit of %d numbers; --stream takes any number", runs.Name, maxRunValues)
-		}
-		return nil
-	})
+	x, y, err := runs.all(cmd)
 	if err != nil {
 		return err
 	}
 	ctx, fitting := cmd.Context(), newProgress(cmd, "fitting")
 	r.options.Progress = fitting.Show
-	model, err := conditional.Fit(ctx, x, y, r.options)
+	// Single passes over millions of runs do not look at ctx.
+	model, err := interruptible(ctx, func() (*conditional.Model, error) { return conditional.Fit(ctx, x, y, r.options) })
 	if fitting.Clear(); err != nil {
 		return fmt.Errorf("%s: %w", runs.Name, err)
 	}
 	a.N, a.Choice, a.description = model.Len(), model.Choice(), model.Describe()
-	if a.Calibration, err = model.Calibrate(ctx, r.question.Levels); err != nil {
-		return err
-	}
 	estimating := newProgress(cmd, "estimating")
 	defer estimating.Clear()
-	a.result, err = model.WithProgress(estimating.Show).At(ctx, a.points, r.question)
+	a.result, err = interruptible(ctx, func() (*conditional.Result, error) {
+		result, err := model.WithProgress(estimating.Show).At(ctx, a.points, r.question)
+		if err == nil {
+			result.Calibration, err = model.Calibrate(ctx, r.question.Levels)
+		}
+		return result, err
+	})
 	return err
 }
 
 // follow gives the runs to a recursion as they are read.
 func (r *conditionalRequest) follow(cmd *cobra.Command, runs *runSource, a *conditionalAnswer) error {
 	const heldOut = 500
+	var fitting *progress
+	r.options.Progress = func(share float64) { fitting.Show(share) }
 	stream, err := conditional.NewStream(a.points, r.question, r.options)
 	if err != nil {
 		return err
 	}
 	stream.HoldOut(heldOut)
-	err = runs.each(cmd, func(x [][]float64, y []float64) error {
-		done := 0
-		for i := range y {
-			if !math.IsNaN(y[i]) {
-				x[done], y[done] = x[i], y[i]
-				done++
-			}
-		}
-		return stream.Add(cmd.Context(), x[:done], y[:done])
-	})
-	if err != nil {
+	if err := runs.each(cmd, func(x [][]float64, y []float64) error { return stream.Add(cmd.Context(), x, y) }); err != nil {
 		return err
 	}
+	fitting = newProgress(cmd, "fitting")
+	defer fitting.Clear()
 	if a.result, err = stream.Result(cmd.Context()); errors.Is(err, conditional.ErrOrder) {
 		return fmt.Errorf("%s: %w; without --stream they are shuffled", runs.Name, err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", runs.Name, err)
 	}
-	if runs.Failed > 0 {
-		a.Warnings = append(a.Warnings, "a stream's intervals do not allow for failed runs")
-	}
-	a.N, a.Method, a.description, a.Calibration = stream.Len(), stream.Method(), stream.Method().Describe(), a.result.Calibration
+	a.N, a.Method, a.description = stream.Len(), stream.Method(), stream.Describe()
 	return nil
 }

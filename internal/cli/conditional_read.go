@@ -35,6 +35,12 @@ func (r *conditionalRequest) followGoal(cmd *cobra.Command, asked study.Goal) {
 	}
 }
 
+// Limits on the runs that are held in memory. Those of a table whose size shows only as it is read, and of the points, are lower.
+const (
+	maxRuns, maxRunNumbers                  = 20_000_000, 100_000_000
+	maxUnforeseenRuns, maxUnforeseenNumbers = 2_000_000, 20_000_000
+)
+
 // A runSource reads runs, and points with the same inputs.
 type runSource struct {
 	*table.Reader
@@ -74,8 +80,9 @@ func (s *runSource) readPoints(cmd *cobra.Command, r *conditionalRequest) (point
 		return nil, nil, fmt.Errorf("%w; --at needs the inputs %s, and --inputs chooses others", err, strings.Join(s.names, ", "))
 	}
 	err = reader.Runs(cmd.Context(), table.RunColumns{Inputs: columns, Labels: s.columns.Labels}, func(more [][]float64, _ *table.Block) error {
-		if points = append(points, more...); len(points)*len(columns) > maxRunValues {
-			return fmt.Errorf("%s: the points have more than the limit of %d numbers", reader.Name, maxRunValues)
+		points = append(points, more...)
+		if limit := min(maxUnforeseenRuns, maxUnforeseenNumbers/len(columns)); reader.Exceeds(len(points), limit) {
+			return fmt.Errorf("%s has more than the limit of %d points", reader.Name, limit)
 		}
 		if err := conditional.CheckSize(len(points), r.question); err != nil {
 			return fmt.Errorf("%s: %w", reader.Name, err)
@@ -86,6 +93,26 @@ func (s *runSource) readPoints(cmd *cobra.Command, r *conditionalRequest) (point
 		err = fmt.Errorf("%s has no points to answer for", reader.Name)
 	}
 	return points, append([]string{}, leftOut(reader, false)...), err
+}
+
+// all returns the runs that each gives.
+func (s *runSource) all(cmd *cobra.Command) (x [][]float64, y []float64, err error) {
+	width, advice := 1+len(s.names), "--stream takes any number"
+	limit := min(maxRuns, maxRunNumbers/width)
+	if s.LikelyRows == 0 {
+		limit, advice = min(maxUnforeseenRuns, maxUnforeseenNumbers/width), "a plain file may have more, and "+advice
+	}
+	err = s.each(cmd, func(points [][]float64, outputs []float64) error {
+		if s.Exceeds(len(y)+len(outputs), limit) {
+			return fmt.Errorf("%s has more than the limit of %d runs in %d inputs; %s", s.Name, limit, len(s.names), advice)
+		}
+		if x == nil {
+			x, y = make([][]float64, 0, s.LikelyRows+s.LikelyRows/50), make([]float64, 0, s.LikelyRows+s.LikelyRows/50)
+		}
+		x, y = append(x, points...), append(y, outputs...)
+		return nil
+	})
+	return x, y, err
 }
 
 // each gives the runs to use, some at a time. The output of a failed run is NaN.

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/combin"
+
+	"example.com/sonde/internal/simd"
 )
 
 const (
@@ -146,8 +148,9 @@ func (s structure) price(k key) float64 {
 }
 
 // products returns the blocks of several inputs that are worth a test: those
-// next to the model's strongest, and the simplest of each pair.
-func (m *Model) products(s structure) []block {
+// next to the model's strongest, and the simplest of each pair. Among many inputs
+// that is each pair of which one is in use, unless everyPair is set.
+func (m *Model) products(s structure, everyPair bool) []block {
 	var blocks []block
 	seen, room := map[key]bool{}, maxScreened
 	offer := func(k key) {
@@ -184,6 +187,10 @@ func (m *Model) products(s structure) []block {
 			}
 		}
 	}
+	if everyPair && len(s.uses) > 40 {
+		room = len(s.uses) * len(s.uses)
+		pairs(1, func(int, int) bool { return true })
+	}
 	// Waves in two or three inputs can leave no trace in any fewer.
 	if d := len(s.uses); d <= 12 {
 		pairs(3, func(i, j int) bool { return d <= 6 || bothUsed(i, j) })
@@ -203,12 +210,12 @@ func evidenceOf(squares float64, size int) float64 {
 
 // screen returns the blocks outside the model, each with the evidence that
 // its correlation with the pulls of the residuals suggests.
-func (m *Model) screen(points *Points, pulls []float64, s structure) []block {
-	blocks := m.products(s)
+func (m *Model) screen(points *Points, pulls []float64, s structure, everyPair bool) []block {
+	blocks := m.products(s, everyPair)
 	sums := points.sum(2*len(featuresOf(blocks)), func(c *chunk, sums []float64) {
 		for _, b := range blocks {
 			for _, f := range b.features {
-				sum, squares := moments(pulls[c.lo:c.hi], c.values(f[1:]), c.function(f[0]))
+				sum, squares := simd.Moments(pulls[c.lo:c.hi], c.values(f[1:]), c.function(f[0]))
 				sums[0], sums[1], sums = sums[0]+sum, sums[1]+squares, sums[2:]
 			}
 		}
@@ -232,22 +239,6 @@ func (m *Model) screen(points *Points, pulls []float64, s structure) []block {
 		blocks = append(blocks, slices.DeleteFunc(m.breaks(axis, gathered, squared), func(b block) bool { return s.has[b.key] })...)
 	}
 	return blocks
-}
-
-// moments returns the sum of the products of three vectors' elements, and that of their squares.
-func moments(a, b, c []float64) (sum, squares float64) {
-	b, c = b[:len(a)], c[:len(a)]
-	// Two sums of each kind keep the processor's adders busy.
-	var otherSum, otherSquares float64
-	for i := 1; i < len(a); i += 2 {
-		even, odd := a[i-1]*b[i-1]*c[i-1], a[i]*b[i]*c[i]
-		sum, squares, otherSum, otherSquares = sum+even, squares+even*even, otherSum+odd, otherSquares+odd*odd
-	}
-	if last := len(a) - 1; last%2 == 0 {
-		product := a[last] * b[last] * c[last]
-		sum, squares = sum+product, squares+product*product
-	}
-	return sum + otherSum, squares + otherSquares
 }
 
 func squaredScore(sum, squares float64) float64 {

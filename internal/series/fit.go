@@ -52,7 +52,7 @@ func (m *Model) Fit(ctx context.Context, problem Problem, fitted []float64) {
 		}
 		floats.Mul(f.pulls, f.InverseScale)
 		before := m.structure()
-		if grown := round < f.Searches && f.grow(before); grown || f.gram == nil {
+		if grown := round < f.Searches && f.grow(before, f.Loss == Huber && round < 3); grown || f.gram == nil {
 			f.gram = gram(f.Points, m.features, f.InverseScale)
 		}
 		moved := f.step()
@@ -63,8 +63,8 @@ func (m *Model) Fit(ctx context.Context, problem Problem, fitted []float64) {
 }
 
 // grow adds the blocks that may repay their price, and reports whether there were any.
-func (f *fit) grow(s structure) bool {
-	blocks := slices.DeleteFunc(f.screen(f.Points, f.pulls, s), func(b block) bool {
+func (f *fit) grow(s structure, everyPair bool) bool {
+	blocks := slices.DeleteFunc(f.screen(f.Points, f.pulls, s, everyPair), func(b block) bool {
 		last, tried := f.refused[b.key]
 		// The screen underrates a block that resembles others in the model.
 		return b.evidence == 0 || b.evidence < 0.5*s.price(b.key) || tried && b.evidence < 1+1.5*last

@@ -25,7 +25,7 @@ const lossRuns = 2048
 // A score is the derivative of a convex loss. It is linear between its knots
 // and level beyond them, so no outlier has more than a bounded pull.
 type score struct {
-	knots, values []float64
+	knots, values, gradients []float64
 	// slope is the mean derivative over the residuals, and variance that of the score itself.
 	slope, variance float64
 	// origin is the residual that the next step makes zero.
@@ -33,19 +33,19 @@ type score struct {
 }
 
 func (s *score) at(z float64) float64 {
-	last := len(s.knots) - 1
-	if z <= s.knots[0] {
+	last, k := len(s.knots)-1, 0
+	if z < s.knots[0] {
 		return s.values[0]
-	} else if z >= s.knots[last] {
-		return s.values[last]
 	}
-	k := 0
-	for _, knot := range s.knots[1:last] {
+	for _, knot := range s.knots[1 : last+1] {
 		if z >= knot {
 			k++
 		}
 	}
-	return s.values[k] + (z-s.knots[k])*(s.values[k+1]-s.values[k])/(s.knots[k+1]-s.knots[k])
+	if k == last {
+		return s.values[last]
+	}
+	return s.values[k] + (z-s.knots[k])*s.gradients[k]
 }
 
 // newScore returns the score for residuals in random order that a fit with the
@@ -61,7 +61,7 @@ func newScore(loss Loss, z, pulls []float64, freedom float64) *score {
 	s := &score{knots: knots, values: make([]float64, len(knots))}
 	ramps := newRamps(knots, z[:min(len(z), 16*lossRuns)])
 	for k, rise := range ramps.rises(loss != Huber) {
-		s.values[k+1] = s.values[k] + rise
+		s.values[k+1], s.gradients = s.values[k]+rise, append(s.gradients, rise/ramps.widths[k])
 	}
 	n := float64(len(z))
 	for i, residual := range z {

@@ -70,12 +70,12 @@ const chunkSize = 480
 type chunk struct {
 	points *Points
 	lo, hi int
-	known  map[factor][]float64
+	known  map[int32][]float64
 	spare  [][]float64
 	buffer [chunkSize]float64
 }
 
-var chunks = sync.Pool{New: func() any { return &chunk{known: map[factor][]float64{}} }}
+var chunks = sync.Pool{New: func() any { return &chunk{known: map[int32][]float64{}} }}
 
 // parts is the number of pieces into which work on the points is cut. It does
 // not depend on the number of cores, so neither do sums.
@@ -113,14 +113,15 @@ func (p *Points) sum(size int, visit func(c *chunk, sums []float64)) []float64 {
 // function returns the values of a function of one input. Beyond the runs the
 // line and the kinks go on, and the others stay level.
 func (c *chunk) function(f factor) []float64 {
-	if values := c.known[f]; values != nil {
+	name := int32(f.axis)<<16 | int32(f.index)
+	if values := c.known[name]; values != nil {
 		return values
 	}
 	if len(c.spare) == 0 {
 		c.spare = append(c.spare, make([]float64, chunkSize))
 	}
 	values := c.spare[len(c.spare)-1][:c.hi-c.lo]
-	c.spare, c.known[f] = c.spare[:len(c.spare)-1], values
+	c.spare, c.known[name] = c.spare[:len(c.spare)-1], values
 	a, ats, shares := &c.points.basis.axes[f.axis], c.points.at[f.axis][c.lo:c.hi], c.points.share[f.axis][c.lo:c.hi]
 	values, shares = values[:len(ats)], shares[:len(ats)]
 	if f.isBreak() {

@@ -34,3 +34,16 @@ func checkReaching(t *testing.T) {
 		}
 	}
 }
+
+func TestMoments(t *testing.T) {
+	var a, b, c []float64
+	var sum, squares float64
+	for i := range 70 {
+		if gotSum, gotSquares := Moments(a, b, c); gotSum != sum || gotSquares != squares {
+			t.Fatalf("%d values: got %v and %v, want %v and %v", i, gotSum, gotSquares, sum, squares)
+		}
+		a, b, c = append(a, float64(i%7-2)), append(b, float64(i)), append(c, float64(i%3+1))
+		product := a[i] * b[i] * c[i]
+		sum, squares = sum+product, squares+product*product
+	}
+}

@@ -11,4 +11,7 @@ func reachingAVX2(dst *float64, x *float64, n int, sign float64, floor float64, 
 func scanRowsAVX2(scan *[10]int, text *byte, skips *uint16, numbers *float64, powers *uint64)
 
 //go:noescape
+func momentsAVX2(a *float64, b *float64, c *float64, n int, sums *[8]float64)
+
+//go:noescape
 func reachingAVX512(dst *float64, x *float64, n int, sign float64, floor float64, count *int)

@@ -446,6 +446,66 @@ GLOBL constant6<>(SB), RODATA|NOPTR, $8
 DATA constant7<>+0(SB)/8, $0x0d0d0d0d0d0d0d0d
 GLOBL constant7<>(SB), RODATA|NOPTR, $8
 
+// func momentsAVX2(a *float64, b *float64, c *float64, n int, sums *[8]float64)
+// Requires: AVX, FMA3
+TEXT ·momentsAVX2(SB), NOSPLIT, $0-40
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   c+16(FP), DX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   n+24(FP), BX
+	CMPQ   BX, $0x00000010
+	JL     done6
+
+loop5:
+	VMOVUPD     (AX), Y8
+	VMULPD      (CX), Y8, Y8
+	VMULPD      (DX), Y8, Y8
+	VADDPD      Y8, Y0, Y0
+	VFMADD231PD Y8, Y8, Y4
+	VMOVUPD     32(AX), Y8
+	VMULPD      32(CX), Y8, Y8
+	VMULPD      32(DX), Y8, Y8
+	VADDPD      Y8, Y1, Y1
+	VFMADD231PD Y8, Y8, Y5
+	VMOVUPD     64(AX), Y8
+	VMULPD      64(CX), Y8, Y8
+	VMULPD      64(DX), Y8, Y8
+	VADDPD      Y8, Y2, Y2
+	VFMADD231PD Y8, Y8, Y6
+	VMOVUPD     96(AX), Y8
+	VMULPD      96(CX), Y8, Y8
+	VMULPD      96(DX), Y8, Y8
+	VADDPD      Y8, Y3, Y3
+	VFMADD231PD Y8, Y8, Y7
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x00000010, BX
+	CMPQ        BX, $0x00000010
+	JGE         loop5
+
+done6:
+	VADDPD  Y1, Y0, Y0
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y0, Y0
+	MOVQ    sums+32(FP), AX
+	VMOVUPD Y0, (AX)
+	VADDPD  Y5, Y4, Y4
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y7, Y4, Y4
+	MOVQ    sums+32(FP), AX
+	VMOVUPD Y4, 32(AX)
+	VZEROUPPER
+	RET
+
 // func reachingAVX512(dst *float64, x *float64, n int, sign float64, floor float64, count *int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+, POPCNT
 TEXT ·reachingAVX512(SB), NOSPLIT, $0-48
@@ -457,9 +517,9 @@ TEXT ·reachingAVX512(SB), NOSPLIT, $0-48
 	VXORPD       Z2, Z2, Z2
 	MOVQ         n+16(FP), SI
 	CMPQ         SI, $0x00000008
-	JL           done6
+	JL           done8
 
-loop5:
+loop7:
 	PREFETCHT0    2048(CX)
 	VMULPD        (CX), Z0, Z3
 	VFMADD231PD   Z3, Z2, Z3
@@ -472,9 +532,9 @@ loop5:
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000008, SI
 	CMPQ          SI, $0x00000008
-	JGE           loop5
+	JGE           loop7
 
-done6:
+done8:
 	SUBQ BX, AX
 	SHRQ $0x03, AX
 	MOVQ count+40(FP), CX

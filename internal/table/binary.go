@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parquet"
-	"example.com/sonde/internal/simd"
 )
 
 // vector is consecutive cells of a typed column: either numbers, with NaN for a missing one, or texts.
@@ -84,11 +86,9 @@ func (b *batch) takePlain(s Selection) bool {
 			return false
 		}
 	}
-	block.scratch = slices.Grow(block.scratch[:0], b.n)[:b.n]
 	for _, column := range s.Numbers {
 		numbers := b.cells(column).Numbers
-		// Only what is not finite reaches an infinite floor.
-		if block.Numbers = append(block.Numbers, numbers); len(numbers) != b.n || simd.Reaching(block.scratch, numbers, 1, math.Inf(1)) > 0 {
+		if block.Numbers = append(block.Numbers, numbers); len(numbers) != b.n || !num.Finite(floats.Sum(numbers)) {
 			return false
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // ParseNumber reads a finite number with a decimal point. It takes Fortran's
 // exponents too, as in 1.5D+02 and 2.5-101.
 func ParseNumber(text string) (float64, bool) {
-	if text == "" || strings.Trim(text, "0123456789+-.eEdD") != "" {
+	if text == "" || strings.ContainsFunc(text, func(c rune) bool { return (c < '0' || c > '9') && !strings.ContainsRune("+-.eEdD", c) }) {
 		return 0, false
 	}
 	if i := strings.IndexAny(text, "dD"); i >= 0 {

@@ -63,11 +63,11 @@ func Trajectory(x [][]float64, y []float64, options conditional.Options, sizes [
 		if err := stream.Add(ctx, x[stream.Len():size], y[stream.Len():size]); err != nil {
 			return nil, err
 		}
-		result, err := stream.Result(ctx)
+		values, err := stream.Values(ctx)
 		if err != nil {
 			return nil, err
 		}
-		path = append(path, Pair{result.Values[0][0].Value, result.Values[0][1].Value})
+		path = append(path, Pair{values[0][0], values[0][1]})
 	}
 	return path, nil
 }

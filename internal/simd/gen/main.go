@@ -40,6 +40,7 @@ func main() {
 		if *scans {
 			t.reaching()
 			t.scanRows()
+			t.moments()
 			continue
 		}
 		t.mulAdd()

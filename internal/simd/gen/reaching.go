@@ -73,3 +73,31 @@ func (t target) reaching() {
 		MOVQ(dst, at(load("count"), 0))
 	})
 }
+
+// moments leaves four sums of products, and then four of their squares. Both widths would add in one order, so there is one.
+func (t target) moments() {
+	if t.bytes != 32 {
+		return
+	}
+	t.function("moments", "a, b, c *float64, n int, sums *[8]float64", func() {
+		a, b, c := load("a"), load("b"), load("c")
+		sums, squares, product := t.v[:4], t.v[4:8], t.v[8]
+		zero(t.v[:8])
+		while(load("n"), 16, func() {
+			for i := range 4 {
+				VMOVUPD(at(a, 32*i), product)
+				VMULPD(at(b, 32*i), product, product)
+				VMULPD(at(c, 32*i), product, product)
+				VADDPD(product, sums[i], sums[i])
+				VFMADD231PD(product, product, squares[i])
+			}
+			advance(128, a, b, c)
+		})
+		for i, parts := range [][]reg.VecPhysical{sums, squares} {
+			for _, part := range parts[1:] {
+				VADDPD(part, parts[0], parts[0])
+			}
+			VMOVUPD(parts[0], at(load("sums"), 32*i))
+		}
+	})
+}
