@@ -15,12 +15,14 @@ import (
 // A compiler turns a syntax tree into steps. It keeps the first error and goes on with zeros.
 type compiler struct {
 	*Formula
-	variables            []Variable
-	positions            map[string]int
-	operators, functions map[string]*operation
-	known                map[step]int
-	depth                int
-	err                  error
+	Scope
+	// aliases gives the variables that have the names of keywords, by what stands for them in the tree.
+	aliases map[string]string
+	known   map[step]int
+	// terms holds the nodes that are compiled, since one may stand in the tree many times.
+	terms map[ast.Node]term
+	depth int
+	err   error
 }
 
 // A term is a compiled part of a formula.
@@ -33,18 +35,9 @@ var synonyms = map[string]string{"**": "^", "&&": "and", "||": "or", "!": "not"}
 
 func canonical(operator string) string { return cmp.Or(synonyms[operator], operator) }
 
-func newCompiler(text string, variables []Variable) *compiler {
-	c := &compiler{
-		Formula: &Formula{text: text}, variables: variables,
-		positions: map[string]int{}, operators: newOperators(), known: map[step]int{},
-	}
-	c.functions = newFunctions(c.operators)
-	for i, variable := range slices.Backward(variables) {
-		c.positions[variable.Name] = i
-	}
-	// Step 0 is what an unused argument reads.
-	c.constant(0)
-	return c
+func (c *compiler) position(name string) (int, bool) {
+	position, ok := c.positions[cmp.Or(c.aliases[name], name)]
+	return position, ok
 }
 
 func (c *compiler) fail(format string, args ...any) term {
@@ -82,7 +75,7 @@ func (c *compiler) apply(op *operation, args ...term) term {
 	if folds {
 		return c.constant(op.value(values[0], values[1], values[2]))
 	}
-	if exponent := values[1]; op == c.operators["^"] && exponent >= 1 && exponent <= 8 && exponent == math.Trunc(exponent) {
+	if exponent := values[1]; op == operators()["^"] && exponent >= 1 && exponent <= 8 && exponent == math.Trunc(exponent) {
 		return c.power(args[0], int(exponent))
 	}
 	return c.emit(s)
@@ -97,15 +90,15 @@ func (c *compiler) power(base term, exponent int) term {
 }
 
 func (c *compiler) operate(operator string, a, b term) term {
-	return c.apply(c.operators[operator], a, b)
+	return c.apply(operators()[operator], a, b)
 }
 
 func asCondition(t term) term { return term{step: t.step, condition: true} }
 
 // descend guards the recursion. If it reports true, the caller lowers depth when it is done.
 func (c *compiler) descend() bool {
-	if c.depth == MaxDepth {
-		c.fail("it is nested deeper than the limit of %d operations", MaxDepth)
+	if c.depth == maxDepth {
+		c.fail("it is nested deeper than the limit of %d operations", maxDepth)
 	}
 	if c.err == nil {
 		c.depth++
@@ -114,10 +107,16 @@ func (c *compiler) descend() bool {
 }
 
 func (c *compiler) value(node ast.Node) term {
-	if !c.descend() {
-		return term{}
+	t, ok := c.terms[node]
+	if !ok && c.descend() {
+		t = c.compile(node)
+		c.terms[node] = t
+		c.depth--
 	}
-	defer func() { c.depth-- }()
+	return t
+}
+
+func (c *compiler) compile(node ast.Node) term {
 	switch n := node.(type) {
 	case *ast.IntegerNode:
 		return c.constant(float64(n.Value))
@@ -138,21 +137,23 @@ func (c *compiler) value(node ast.Node) term {
 	case *ast.BuiltinNode:
 		return c.call(n.Name, n.Arguments)
 	case *ast.CallNode:
-		return c.call(n.Callee.String(), n.Arguments)
+		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
+			return c.call(callee.Value, n.Arguments)
+		}
 	}
-	return c.fail("%s is not arithmetic", shorten(node.String()))
+	return c.fail("%s is not arithmetic", c.place(node))
 }
 
 func (c *compiler) condition(node ast.Node) term {
 	t := c.value(node)
 	if !t.condition && c.err == nil {
-		return c.fail("%s is a number where a condition such as (x > 0) is needed", shorten(node.String()))
+		return c.fail("%s gives a number where a condition such as (x > 0) is needed", c.place(node))
 	}
 	return t
 }
 
 func (c *compiler) name(name string) term {
-	position, ok := c.positions[name]
+	position, ok := c.position(name)
 	switch {
 	case ok && len(c.variables[position].Labels) > 0:
 		return c.fail("%s is a list of strings: compare it, as in %[1]s == %q", name, c.variables[position].Labels[0])
@@ -162,18 +163,18 @@ func (c *compiler) name(name string) term {
 		return c.constant(math.Pi)
 	case name == "e":
 		return c.fail(`unknown name "e"; write exp(x) for a power of Euler's number`)
-	case c.functions[name] != nil:
+	case functions()[name] != nil:
 		return c.fail("%s is a function: write %[1]s(...)", name)
 	}
 	var names []string
 	for _, variable := range c.variables {
 		names = append(names, variable.Name)
 	}
-	return c.fail("unknown name %q%s", name, spell.Hint(name, append(names, "pi")))
+	return c.fail("unknown name %q%s", shorten(name), spell.Hint(name, append(names, "pi")))
 }
 
 func (c *compiler) variable(position int) term {
-	if !slices.Contains(c.uses, position) {
+	if _, used := c.known[step{variable: position}]; !used {
 		c.uses, c.names = append(c.uses, position), append(c.names, c.variables[position].Name)
 	}
 	return c.emit(step{variable: position})
@@ -208,7 +209,7 @@ func (c *compiler) binary(n *ast.BinaryNode) term {
 	case "<", "<=", ">", ">=":
 		return asCondition(c.operate(operator, c.value(n.Left), c.value(n.Right)))
 	default:
-		if c.operators[operator] == nil {
+		if operators()[operator] == nil {
 			return c.fail("%s is not an operator of formulas", operator)
 		}
 		return c.operate(operator, c.value(n.Left), c.value(n.Right))
@@ -218,7 +219,7 @@ func (c *compiler) binary(n *ast.BinaryNode) term {
 // listed returns the position of the listed input that a node names, or −1.
 func (c *compiler) listed(node ast.Node) int {
 	if name, ok := node.(*ast.IdentifierNode); ok {
-		if position, ok := c.positions[name.Value]; ok && len(c.variables[position].Labels) > 0 {
+		if position, ok := c.position(name.Value); ok && len(c.variables[position].Labels) > 0 {
 			return position
 		}
 	}
@@ -246,13 +247,13 @@ func (c *compiler) equality(operator string, left, right ast.Node) term {
 }
 
 func (c *compiler) call(name string, nodes []ast.Node) term {
-	op := c.functions[name]
-	if _, isVariable := c.positions[name]; op == nil && isVariable {
+	op := functions()[name]
+	if _, isVariable := c.position(name); op == nil && isVariable {
 		return c.fail("%s is not a function; is a * missing after it?", name)
 	}
 	switch {
 	case op == nil:
-		return c.fail("unknown function %q%s", shorten(name), spell.Hint(name, slices.Sorted(maps.Keys(c.functions))))
+		return c.fail("unknown function %q%s", shorten(name), spell.Hint(name, slices.Sorted(maps.Keys(functions()))))
 	case len(nodes) != op.arity && (!op.chains || len(nodes) == 0):
 		return c.fail("%s takes %s, not %d", name, [...]string{1: "1 argument", "2 arguments", "3 arguments"}[op.arity], len(nodes))
 	case name == "if":
@@ -282,10 +283,10 @@ func (c *compiler) margin(node ast.Node) term {
 		defer func() { c.depth-- }()
 		switch operator := canonical(n.Operator); operator {
 		case "and":
-			return c.apply(c.functions["min"], c.margin(n.Left), c.margin(n.Right))
+			return c.apply(functions()["min"], c.margin(n.Left), c.margin(n.Right))
 		case "or":
 			// An undefined side must not spoil one that holds.
-			either := binary(0, func(a, b float64) float64 { return choose(truth(a > b || math.IsNaN(b)), a, b) }, c.functions["max"].slopes)
+			either := binary(0, func(a, b float64) float64 { return choose(truth(a > b || math.IsNaN(b)), a, b) }, functions()["max"].slopes)
 			return c.apply(either, c.margin(n.Left), c.margin(n.Right))
 		case "<", "<=", ">", ">=":
 			small, large := c.value(n.Left), c.value(n.Right)

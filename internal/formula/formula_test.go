@@ -72,7 +72,7 @@ func TestErrors(t *testing.T) {
 
 func TestGradientsMatchDifferences(t *testing.T) {
 	texts := []string{"a^3 / b - a * b + b^a", "a > 0 ? a * b : sqrt(-a)", "acosh(a + 1)"}
-	for name, op := range newFunctions(newOperators()) {
+	for name, op := range functions() {
 		if op.arity < 3 && name != "acosh" {
 			texts = append(texts, name+[]string{"(a * b)", "(b, a)"}[op.arity-1])
 		}

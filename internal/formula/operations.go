@@ -1,6 +1,9 @@
 package formula
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // An operation is an operator or a function of up to three arguments.
 type operation struct {
@@ -102,8 +105,8 @@ func powerSlopes(a, b, value float64) [3]float64 {
 	return slopes
 }
 
-// newOperators lists the operators under expr's names for them.
-func newOperators() map[string]*operation {
+// operators are listed under expr's names for them.
+var operators = sync.OnceValue(func() map[string]*operation {
 	return map[string]*operation{
 		"+":   binary('+', func(a, b float64) float64 { return a + b }, func(_, _, _ float64) [3]float64 { return [3]float64{1, 1} }),
 		"-":   binary('-', func(a, b float64) float64 { return a - b }, func(_, _, _ float64) [3]float64 { return [3]float64{1, -1} }),
@@ -120,9 +123,9 @@ func newOperators() map[string]*operation {
 		"and": connective(0),
 		"or":  connective(1),
 	}
-}
+})
 
-func newFunctions(operators map[string]*operation) map[string]*operation {
+var functions = sync.OnceValue(func() map[string]*operation {
 	logarithm := unary(math.Log, func(x, _ float64) float64 { return 1 / x })
 	return map[string]*operation{
 		"abs":   unary(math.Abs, func(x, _ float64) float64 { return math.Copysign(1, x) }),
@@ -153,8 +156,8 @@ func newFunctions(operators map[string]*operation) map[string]*operation {
 		"ceil":  unary(math.Ceil, nil),
 		"round": unary(math.Round, nil),
 		"sign":  unary(func(x float64) float64 { return choose(x, math.Copysign(1, x), 0) }, nil),
-		"pow":   operators["^"],
-		"mod":   operators["%"],
+		"pow":   operators()["^"],
+		"mod":   operators()["%"],
 		"hypot": binary(0, math.Hypot, func(a, b, v float64) [3]float64 { return [3]float64{a / v, b / v} }),
 		"atan2": binary(0, math.Atan2, func(a, b, _ float64) [3]float64 { return [3]float64{b / (a*a + b*b), -a / (a*a + b*b)} }),
 		"min":   extreme(math.Min),
@@ -163,4 +166,4 @@ func newFunctions(operators map[string]*operation) map[string]*operation {
 			return [3]float64{0, truth(condition != 0), truth(condition == 0)}
 		}},
 	}
-}
+})

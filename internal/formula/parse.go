@@ -17,30 +17,50 @@ import (
 const (
 	// MaxLength is the most bytes that a formula can have.
 	MaxLength = 50_000
-	// MaxDepth is the most operations that can wait on one another, as in a sum of that many terms.
-	MaxDepth = 2000
+	// maxDepth is the most operations that can wait on one another, as in a sum of that many terms.
+	maxDepth = 2000
 )
+
+// A Scope reads many formulas in the same variables.
+type Scope struct {
+	variables []Variable
+	positions map[string]int
+}
+
+// NewScope returns the scope of some variables. Of two with one name, the first counts.
+func NewScope(variables []Variable) Scope {
+	positions := make(map[string]int, len(variables))
+	for i, variable := range slices.Backward(variables) {
+		positions[variable.Name] = i
+	}
+	return Scope{variables, positions}
+}
+
+// Parse is the function Parse in the scope's variables.
+func (s Scope) Parse(text string) (*Formula, error) { return s.build(text, (*compiler).value) }
 
 // Parse reads a formula in the given variables. Their names win over those of
 // constants and keywords. A name that is no plain word is written in quotes.
 func Parse(text string, variables []Variable) (*Formula, error) {
-	return build(text, variables, (*compiler).value)
+	return NewScope(variables).Parse(text)
 }
 
 // ParseCondition is Parse for a formula that must be true or false.
 func ParseCondition(text string, variables []Variable) (*Formula, error) {
-	return build(text, variables, (*compiler).condition)
+	return NewScope(variables).build(text, (*compiler).condition)
 }
 
 // ParseInequality reads a constraint such as "stress <= 4e4" and returns its
 // margin, here 4e4 - stress, which is at least 0 exactly where it holds. The
 // margin of "a and b" is the smaller of the two, and of "a or b" the larger.
 func ParseInequality(text string, variables []Variable) (*Formula, error) {
-	return build(text, variables, (*compiler).constraint)
+	return NewScope(variables).build(text, (*compiler).constraint)
 }
 
-func build(text string, variables []Variable, compile func(*compiler, ast.Node) term) (*Formula, error) {
-	c := newCompiler(text, variables)
+func (s Scope) build(text string, compile func(*compiler, ast.Node) term) (*Formula, error) {
+	c := &compiler{Formula: &Formula{text: text}, Scope: s, known: map[step]int{}, terms: map[ast.Node]term{}, aliases: map[string]string{}}
+	// Step 0 is what an unused argument reads.
+	c.constant(0)
 	if root := c.syntax(); c.err == nil {
 		result := compile(c, root)
 		c.result, c.Formula.condition = result.step, result.condition
@@ -79,10 +99,10 @@ func (c *compiler) syntax() ast.Node {
 		if token == "//" || token == "/*" {
 			c.fail("%s is no operator; divide with /, or write floor(a / b)", token)
 		}
-		if position, ok := c.positions[token]; ok && slices.Contains(keywords, token) {
+		if _, ok := c.positions[token]; ok && slices.Contains(keywords, token) {
 			// An alias of the same length keeps the positions in messages right.
-			token = "$" + token[1:]
-			c.positions[token] = position
+			c.aliases["$"+token[1:]] = token
+			return "$" + token[1:]
 		}
 		return token
 	})
@@ -96,6 +116,14 @@ func (c *compiler) syntax() ast.Node {
 		return nil
 	}
 	return tree.Node
+}
+
+// place names a part of the formula by its first word or its operator. Its whole
+// text could be vast: a chain such as a < b < c has b in the tree twice.
+func (c *compiler) place(node ast.Node) string {
+	text, at := []rune(c.text), node.Location()
+	from := min(at.From, len(text))
+	return fmt.Sprintf("%q at character %d", shorten(string(text[from:min(max(at.To, from), len(text))])), from+1)
 }
 
 // explain puts a syntax error in the user's terms.

@@ -10,6 +10,10 @@ import (
 // or "" if none is close. Of equally close ones it returns the first.
 func Nearest(word string, choices []string) string {
 	typed := []rune(strings.ToLower(word))
+	// Comparing takes the square of the length, and nobody types so long a word.
+	if len(typed) > 200 {
+		return ""
+	}
 	nearest, least := "", 2+len(typed)/4
 	for _, choice := range choices {
 		meant := []rune(strings.ToLower(choice))
