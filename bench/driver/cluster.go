@@ -73,13 +73,13 @@ func slurm(f folder) {
 
 	// Held jobs stay in the queue, and cost the nodes nothing.
 	ctx, file := context.Background(), must(studyfile.Load(string(f)))
-	held := must(runner.NewSlurm(string(f.sub("held")), runner.SlurmConfig{Options: []string{"--hold"}, MaxJobs: studyfile.MaxParallel, Cycle: 1, Note: func(string) {}}))
+	held := must((&runner.SlurmKeys{Options: []string{"--hold"}, MaxJobs: studyfile.MaxParallel, Poll: 1}).Open(runner.Config{Root: string(f.sub("held")), Note: func(string) {}}))
 	var keys []string
 	for _, total := range []int{1, 100, 1000, studyfile.MaxParallel} {
 		var batch []runner.Job
 		for len(keys) < total {
 			keys = append(keys, fmt.Sprint(len(keys)))
-			batch = append(batch, file.Simulator.Job(keys[len(keys)-1], studyfile.Placeholders([]float64{0.5, 0.5}, len(keys), 1)))
+			batch = append(batch, file.Simulator.Job(ctx, keys[len(keys)-1], studyfile.Placeholders([]float64{0.5, 0.5}, len(keys), 1)))
 		}
 		start := time.Now()
 		check(held.Submit(ctx, batch))
@@ -112,7 +112,7 @@ func choices(f folder) {
 		s := must(study.New(config))
 		runs := must(s.Ask(ctx, config.Initial))
 		tellOne := func() {
-			check(s.Tell(runs[0].ID, must(file.Results("", must(file.Expand(runs[0].Inputs))))))
+			check(s.Tell(runs[0].ID, must(file.Results(nil, must(file.Expand(runs[0].Inputs))))))
 			runs = runs[1:]
 		}
 		for range size.done {

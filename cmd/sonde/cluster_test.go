@@ -124,7 +124,7 @@ func testSlurmWorker(t *testing.T) {
 func TestWorkerKills(t *testing.T) {
 	// The second worker is mostly quick enough to be sent batches.
 	for _, period := range []string{"3", "200"} {
-		newWorkerBench(t, "budget = 1000000\nparallel = 3", "[ $((run % "+period+")) != 0 ] || sleep 0.05").killOften()
+		newWorkerBench(t, "budget = 1000000\nparallel = 3", "[ $((run % "+period+")) != 0 ] || sleep 0.05").killOften(600)
 	}
 }
 

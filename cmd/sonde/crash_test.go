@@ -136,11 +136,12 @@ func (b bench) checkEachOnce(n int) {
 
 func TestKills(t *testing.T) {
 	b := newBench(t, "budget = 1000000\nparallel = 3", "sleep 0.00$(({{run}} % 10)); echo {{x}}", "sample")
-	b.killOften()
+	b.killOften(20)
 }
 
 // killOften kills the driver of a study with a large budget at random moments, and then lets it finish.
-func (b bench) killOften() {
+// ahead is more than the runs that may have been sent and not yet made.
+func (b bench) killOften(ahead int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range *kills {
 		before, driver := len(b.calls()), b.start("run", "study.toml")
@@ -151,7 +152,7 @@ func (b bench) killOften() {
 		time.Sleep(time.Duration(random.Int64N(int64(20 * time.Millisecond << (i % 4)))))
 		kill(driver)
 	}
-	n := len(b.calls()) + 20
+	n := len(b.calls()) + ahead
 	b.expect(0, fmt.Sprint("sonde run study.toml --budget ", n), fmt.Sprint(n, " done, 0 failed, 0 pending"))
 	b.checkEachOnce(n)
 	b.checkIntegrity()

@@ -8,12 +8,17 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"example.com/sonde/study"
 )
 
-// answerSetting holds the last answer, after the key of what it was computed from.
-const answerSetting = "answer"
+const (
+	// answerSetting holds the last answer, after the key of what it was computed from.
+	answerSetting = "answer"
+	// interimSetting holds the latest answer of a driver that is at work, after the study file's digest.
+	interimSetting = "answer so far"
+)
 
 // answerKey changes with all that an answer depends on, this program included.
 func (h *history) answerKey(s *study.Study, budget int, seed uint64) string {
@@ -39,7 +44,12 @@ func (h *history) assess(ctx context.Context, s *study.Study, budget int, seed u
 	if stored, ok := strings.CutPrefix(h.Settings[answerSetting], key); ok && json.Unmarshal([]byte(stored), &answer) == nil {
 		return answer, "", nil
 	}
-	answer, err = s.Assess(ctx)
+	answer, err = assess(ctx, s)
+	return answer, key + answerText(answer), err
+}
+
+func assess(ctx context.Context, s *study.Study) (study.Answer, error) {
+	answer, err := s.Assess(ctx)
 	imported := 0
 	for _, run := range s.Runs() {
 		if run.Origin == study.Imported {
@@ -49,7 +59,7 @@ func (h *history) assess(ctx context.Context, s *study.Study, budget int, seed u
 	if imported > 0 {
 		answer.Notes = append(answer.Notes, fmt.Sprintf("imported runs, which spend no budget: %d", imported))
 	}
-	return answer, key + answerText(answer), err
+	return answer, err
 }
 
 // answerText is empty for an answer that would not read back as it is.
@@ -63,4 +73,52 @@ func answerText(answer study.Answer) string {
 		return ""
 	}
 	return string(text)
+}
+
+// interim is how a driver keeps an answer in the store, so that looking at a running study costs no fit.
+type interim struct {
+	// finished counts the runs behind the last answer, and due is the earliest start of the next.
+	finished int
+	due      time.Time
+	// ready receives the answer that is under way, and is nil if none is.
+	ready chan interimAnswer
+}
+
+type interimAnswer struct {
+	text string
+	cost time.Duration
+}
+
+// publish computes an answer beside the driver, on a copy of the study and in at most a twentieth of the time.
+func (d *driver) publish(ctx context.Context) error {
+	// With more runs, a reader spends longer on the store than on the answer.
+	const pause, mostRuns = 2 * time.Second, 1 << 20
+	i, finished := &d.interim, d.study.Counts().Done+d.study.Counts().Failed
+	select {
+	case answer := <-i.ready:
+		d.set(interimSetting, d.file.Digest+answer.text)
+		i.ready, i.due = nil, time.Now().Add(max(pause, 20*answer.cost))
+	default:
+	}
+	if i.due.IsZero() {
+		i.due = time.Now().Add(2 * pause)
+	}
+	if i.ready != nil || finished == i.finished || finished > mostRuns || time.Now().Before(i.due) {
+		return nil
+	}
+	start, ready := time.Now(), make(chan interimAnswer, 1)
+	twin, err := study.New(d.study.Config(), d.study.Runs()...)
+	if err != nil {
+		return err
+	}
+	i.finished, i.ready = finished, ready
+	go func() {
+		// Without an answer, a reader computes one and meets the error.
+		text := ""
+		if answer, err := assess(ctx, twin); err == nil {
+			text = answerText(answer)
+		}
+		ready <- interimAnswer{text, time.Since(start)}
+	}()
+	return nil
 }

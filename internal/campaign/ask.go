@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,6 +9,9 @@ import (
 	"example.com/sonde/internal/studyfile"
 	"example.com/sonde/study"
 )
+
+// MaxByHand bounds the runs of one call of Ask, and the rows of one of Tell.
+const MaxByHand = 1_000_000
 
 // Asked is what Ask gives the user to run.
 type Asked struct {
@@ -20,8 +24,9 @@ type Asked struct {
 
 // withHand opens a study for a user who makes its runs. Such calls take turns.
 func withHand[T any](ctx context.Context, file *studyfile.Study, options Options, use func(*writer, []store.Record) (T, error)) (result T, err error) {
-	turn, err := stateOf(file, options.Dir).await(ctx, handLock)
-	if err != nil {
+	done := options.Observer.Busy("waiting for another 'sonde ask' or 'sonde tell'")
+	turn, err := stateOf(file, options.Dir).lock(ctx, handLock)
+	if done(); err != nil {
 		return result, err
 	}
 	defer turn.Close()
@@ -35,7 +40,8 @@ func withHand[T any](ctx context.Context, file *studyfile.Study, options Options
 			return result, err
 		}
 	}
-	records, err := w.history.accepted(options.KeepRuns)
+	defer w.observer.Busy("taking up the earlier runs")()
+	records, err := w.history.accepted(ctx, options.KeepRuns)
 	if err != nil {
 		return result, err
 	}
@@ -45,7 +51,7 @@ func withHand[T any](ctx context.Context, file *studyfile.Study, options Options
 	if result, err = use(w, w.history.withImports(records, &w.unsaved)); err != nil {
 		return result, err
 	}
-	return result, w.save()
+	return result, w.save(ctx)
 }
 
 // Ask chooses up to n new runs, allowing for those that are pending, and stores them as pending.
@@ -66,7 +72,7 @@ func Ask(ctx context.Context, file *studyfile.Study, options Options, n int) (As
 			}
 			for _, run := range runs {
 				record, err := w.newRecord(run)
-				if err != nil {
+				if err = cmp.Or(err, ctx.Err()); err != nil {
 					return asked, err
 				}
 				if failure := file.Undefined(record.Inputs); failure == nil {

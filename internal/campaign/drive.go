@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/sonde/internal/runner"
@@ -19,8 +19,8 @@ import (
 const (
 	// commitInterval is the longest that a result waits for others to share its commit.
 	commitInterval = 100 * time.Millisecond
-	// mostAhead bounds the independent draws that are asked for ahead of need.
-	mostAhead = 1 << 15
+	// mostAhead bounds the independent draws that are asked for ahead of need, and mostValuesAhead their numbers.
+	mostAhead, mostValuesAhead = 1 << 15, 1 << 21
 	// allFailedSetting is set once a driver has stopped because every run failed.
 	allFailedSetting = "all failed"
 )
@@ -34,6 +34,9 @@ type driver struct {
 	study    *study.Study
 	// own counts the done and failed runs that were not imported.
 	own study.Counts
+	// firstFailed is the failed run with the lowest ID. excess tells of the first that wrote too much.
+	firstFailed store.Record
+	excess      error
 
 	// queue holds the pending runs that wait for a slot, and active those that have a job.
 	queue, active []*store.Record
@@ -49,8 +52,8 @@ type driver struct {
 	// ahead is how many independent draws were last asked for, at the time asked.
 	ahead int
 	asked time.Time
-	// nextWatch is when the simulator's files are next looked at.
-	nextWatch time.Time
+	lookout
+	interim interim
 }
 
 func (d *driver) drive(ctx context.Context) error {
@@ -58,28 +61,40 @@ func (d *driver) drive(ctx context.Context) error {
 	if ctx.Err() != nil && len(d.active) > 0 {
 		err = errors.Join(err, d.leave(ctx))
 	}
-	if err = cmp.Or(err, d.halt, d.unfinished()); err == nil && d.own.Done == 0 && d.own.Failed > 0 && !d.file.ByHand() {
-		d.unsaved.Settings = map[string]string{allFailedSetting: "yes"}
-		err = d.allFailed(ctx)
+	if err = cmp.Or(err, d.halt, d.unfinished()); err == nil && d.own.Done == 0 && d.excess != nil {
+		err = d.excess
+	} else if err == nil && d.own.Done == 0 && d.own.Failed > 0 && !d.file.ByHand() {
+		d.set(allFailedSetting, "yes")
+		err = d.allFailed()
 	}
-	return cmp.Or(d.save(), err)
+	return cmp.Or(d.commit(ctx), err)
 }
 
 // leave stops the jobs of an interrupted study, unless they are of a kind that goes on without it.
 func (d *driver) leave(ctx context.Context) error {
-	if remote, ok := d.runner.(interface{ Farewell(running int) string }); ok {
-		d.observer.Note(remote.Farewell(len(d.active)))
+	if detached, ok := d.runner.(runner.Detached); ok {
+		arguments := runner.Quote(d.file.Path)
+		if filepath.Clean(string(d.state)) != filepath.Clean(string(stateOf(d.file, ""))) {
+			arguments += " --dir " + runner.Quote(string(d.state))
+		}
+		d.observer.Note(fmt.Sprintf("the jobs of %d runs are left to %s\n  to resume:      sonde run %s\n  to cancel them: sonde cancel %[3]s", len(d.active), detached.Keeper(), arguments))
 		return nil
 	}
 	d.halt, ctx = ctx.Err(), context.WithoutCancel(ctx)
-	return errors.Join(d.runner.Cancel(ctx, jobKeys(d.active)), d.collect(ctx))
+	err := d.runner.Cancel(ctx, jobKeys(d.active))
+	// A result that takes longer to read waits in its folder for the next driver.
+	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+	defer cancel()
+	return errors.Join(err, d.collect(ctx))
 }
 
 func (d *driver) loop(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		for _, step := range []func(context.Context) error{context.Context.Err, d.collect, d.fill, d.saveIfDue} {
+		for _, step := range []func(context.Context) error{context.Context.Err, d.collect, d.fill, d.saveIfDue, d.publish} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -112,11 +127,12 @@ func (d *driver) busy() int { return len(d.active) + len(d.resting) }
 
 // stopping may turn false again: a slow run can succeed after many quick ones have failed.
 func (d *driver) stopping() bool {
-	return d.halt != nil || d.own.Hopeless() || d.shelvedInARow >= mostShelvedInARow
+	return d.halt != nil || d.own.Hopeless() || d.own.Done == 0 && d.excess != nil || d.shelvedInARow >= mostShelvedInARow
 }
 
-func (d *driver) save() error {
-	if err := d.writer.save(); err != nil {
+// commit saves even after Ctrl-C: finished runs are worth the wait.
+func (d *driver) commit(ctx context.Context) error {
+	if err := d.save(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
 	for _, folder := range d.spent {
@@ -126,11 +142,11 @@ func (d *driver) save() error {
 	return nil
 }
 
-func (d *driver) saveIfDue(context.Context) error {
+func (d *driver) saveIfDue(ctx context.Context) error {
 	if time.Since(d.saved) < commitInterval {
 		return nil
 	}
-	return d.save()
+	return d.commit(ctx)
 }
 
 func (d *driver) enqueue(record *store.Record) {
@@ -148,7 +164,12 @@ func (d *driver) finish(record *store.Record, outputs []float64, failure error) 
 		d.discard(record, studyfile.KeepFailed, studyfile.KeepNone)
 		return d.study.Tell(record.ID, outputs)
 	}
-	d.own.Failed++
+	if d.own.Failed++; d.own.Failed == 1 || record.ID < d.firstFailed.ID {
+		d.firstFailed = *record
+	}
+	if d.excess == nil && isExcess(failure) {
+		d.excess = InputError{fmt.Errorf("run %d failed: %w\nNo run has worked yet, so the study has stopped. The same command goes on with the next run", record.ID, failure)}
+	}
 	folder := d.state.keptFolder(record)
 	// Until a run has worked, the failed ones are all that the user has to go by.
 	if d.own.Done > 0 && d.discard(record, studyfile.KeepNone) {
@@ -172,6 +193,7 @@ func (d *driver) collect(ctx context.Context) error {
 	if len(d.active) == 0 {
 		return nil
 	}
+	defer d.observer.Busy("collecting results")()
 	reports, err := d.runner.Poll(ctx, jobKeys(d.active))
 	if err != nil {
 		return err
@@ -182,12 +204,20 @@ func (d *driver) collect(ctx context.Context) error {
 		case runner.Running:
 			running = append(running, record)
 		case runner.Ended:
-			outputs, failure := results(d.file, d.state.folder(record), record.Inputs, report)
-			if failure == nil || !d.excuse(record, report, failure) {
+			outputs, failure := results(ctx, d.file, d.state.folder(record), record.Inputs, report)
+			if interrupts(ctx, failure) {
+				running = append(running, record)
+			} else if failure == nil {
+				d.measure(record)
+				err = errors.Join(err, d.finish(record, outputs, nil))
+			} else if !d.excuse(ctx, record, report, failure) {
 				err = errors.Join(err, d.finish(record, outputs, failure))
 			}
 		case runner.Lost, runner.Unknown:
-			if report.Failure != "" {
+			if report.Excess {
+				d.postpone(record, report.Failure, InputError{fmt.Errorf("run %d could not finish: %s; see %s\n%s", record.ID, report.Failure, d.state.folder(record), makeRoom)})
+				break
+			} else if report.Failure != "" {
 				d.retry(record, report.Failure, 0)
 				break
 			}
@@ -218,11 +248,11 @@ func (d *driver) fill(ctx context.Context) error {
 	if len(d.queue) == 0 {
 		return nil
 	}
-	if d.halt = cmp.Or(d.halt, d.watch()); d.halt != nil {
+	if d.halt = cmp.Or(d.halt, d.watch(ctx, min(free, len(d.queue)))); d.halt != nil {
 		return nil
 	}
 	if d.unsavedIntent {
-		if err := d.save(); err != nil {
+		if err := d.commit(ctx); err != nil {
 			return err
 		}
 	}
@@ -230,18 +260,19 @@ func (d *driver) fill(ctx context.Context) error {
 	d.queue, d.active = d.queue[len(starting):], append(d.active, starting...)
 	jobs := make([]runner.Job, len(starting))
 	for i, record := range starting {
-		jobs[i] = d.file.Simulator.Job(jobKey(record), studyfile.Placeholders(record.Inputs, record.ID, record.Seed))
+		jobs[i] = d.file.Simulator.Job(ctx, jobKey(record), studyfile.Placeholders(record.Inputs, record.ID, record.Seed))
 	}
 	if len(jobs) > free {
-		d.runner.(*runner.Workers).Queue(jobs[free:])
+		d.runner.(runner.Batcher).Queue(jobs[free:])
 	}
+	defer d.observer.Busy("starting runs")()
 	return d.runner.Submit(ctx, jobs[:min(free, len(jobs))])
 }
 
-// room is how many runs very quick workers take ahead of their slots, so as not to wait for the driver after each.
+// room is how many runs the runner takes ahead of their slots.
 func (d *driver) room() int {
-	if workers, ok := d.runner.(*runner.Workers); ok {
-		return workers.Room()
+	if batcher, ok := d.runner.(runner.Batcher); ok {
+		return batcher.Room()
 	}
 	return 0
 }
@@ -254,7 +285,7 @@ func (d *driver) ask(ctx context.Context, n int) error {
 	}
 	if runs := d.study.Runs(); len(runs) > 0 && runs[len(runs)-1].Origin == study.Sampled {
 		if time.Since(d.asked) < commitInterval {
-			d.ahead = min(4*max(d.ahead, n), mostAhead)
+			d.ahead = min(4*max(d.ahead, n), mostAhead, mostValuesAhead/d.file.Width())
 		} else if time.Since(d.asked) > 10*commitInterval {
 			d.ahead /= 2
 		}
@@ -264,6 +295,7 @@ func (d *driver) ask(ctx context.Context, n int) error {
 	if err := d.saveIfDue(ctx); err != nil {
 		return err
 	}
+	defer d.observer.Busy("choosing runs")()
 	runs, err := d.study.Ask(ctx, n)
 	if err != nil {
 		return err
@@ -278,7 +310,7 @@ func (d *driver) ask(ctx context.Context, n int) error {
 		if undefined := d.file.Undefined(record.Inputs); undefined != nil {
 			err = d.finish(&record, nil, undefined)
 		} else if d.runner == nil {
-			outputs, failure := d.file.Results("", record.Inputs)
+			outputs, failure := d.file.Results(nil, record.Inputs)
 			err = d.finish(&record, outputs, failure)
 		} else {
 			record.Attempt = 1
@@ -291,33 +323,8 @@ func (d *driver) ask(ctx context.Context, n int) error {
 	return nil
 }
 
-// watch notices a file of the simulator that was edited while the study ran. It takes at most a twentieth of the time.
-func (d *driver) watch() error {
-	start := time.Now()
-	if start.Before(d.nextWatch) {
-		return nil
-	}
-	now, err := d.history.watcher.Fingerprint()
-	d.nextWatch = start.Add(20 * time.Since(start))
-	if err != nil {
-		return InputError{err}
-	}
-	if edits := now.Changes(d.history.present.Simulator); len(edits) > 0 {
-		return InputError{fmt.Errorf("%s: the simulator has changed while the study ran: %s\nNothing is lost. Run the study again to see how to go on", d.file.Path, strings.Join(edits, ", "))}
-	}
-	return nil
-}
-
-func (d *driver) allFailed(ctx context.Context) error {
-	if err := d.save(); err != nil {
-		return err
-	}
-	contents, err := d.store.Contents(ctx)
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(contents.Records, func(r store.Record) bool { return r.Status == study.Failed && !isImported(r) })
-	first := &contents.Records[max(i, 0)]
+func (d *driver) allFailed() error {
+	first := &d.firstFailed
 	message := fmt.Sprintf("every run has failed, so the study stopped after %d\nRun %d: %s", d.own.Failed, first.ID, first.Reason)
 	if folder := d.state.keptFolder(first); folder != "" {
 		message += "\nIts folder: " + folder + d.file.Advice(folder)

@@ -64,8 +64,13 @@ func newEdition(file *studyfile.Study, simulator studyfile.Fingerprint) *edition
 	return e
 }
 
-func find(columns []Column, name string) int {
-	return slices.IndexFunc(columns, func(c Column) bool { return c.Name == name })
+// finder returns a function that gives the position of a column by its name, or −1.
+func finder(columns []Column) func(name string) int {
+	numbers := make(map[string]int, len(columns))
+	for i, c := range columns {
+		numbers[c.Name] = i + 1
+	}
+	return func(name string) int { return numbers[name] - 1 }
 }
 
 // edits are those after which a run might give other outputs. Edits of laws and of the goal are not among them.
@@ -77,6 +82,7 @@ type edits struct {
 func (e edits) all() []string { return slices.Concat(e.running, e.reading) }
 
 func (e *edition) editsSince(old *edition) (found edits) {
+	oldInput, oldOutput, input := finder(old.Inputs), finder(old.Outputs), finder(e.Inputs)
 	for _, part := range e.Simulator.Changes(old.Simulator) {
 		if part == "the success pattern" || part == "the failure pattern" {
 			found.reading = append(found.reading, part)
@@ -85,19 +91,19 @@ func (e *edition) editsSince(old *edition) (found edits) {
 		}
 	}
 	for _, c := range e.Inputs {
-		if i := find(old.Inputs, c.Name); i < 0 && c.Role == Varying || i >= 0 && c.Role != Varying && c.Definition != old.Inputs[i].Definition {
+		if i := oldInput(c.Name); i < 0 && c.Role == Varying || i >= 0 && c.Role != Varying && c.Definition != old.Inputs[i].Definition {
 			found.running = append(found.running, "the input "+c.Name)
 		}
 	}
 	for _, c := range old.Inputs {
-		if c.Role == Varying && find(e.Inputs, c.Name) < 0 {
+		if c.Role == Varying && input(c.Name) < 0 {
 			found.running = append(found.running, "the input "+c.Name)
 		}
 	}
 	// Formulas of what a simulator gave are computed anew. Without one they are the simulator.
 	simulated := slices.ContainsFunc(e.Outputs, func(c Column) bool { return c.Role == Read })
 	for _, c := range e.Outputs {
-		i := find(old.Outputs, c.Name)
+		i := oldOutput(c.Name)
 		switch changed := i >= 0 && c.Definition != old.Outputs[i].Definition; {
 		case c.Role == Read && (i < 0 || changed):
 			found.reading = append(found.reading, "the output "+c.Name)
@@ -127,11 +133,12 @@ type translation struct {
 
 func newTranslation(from, to *edition) *translation {
 	t := &translation{from: from, to: to, otherLaws: !maps.Equal(from.laws(), to.laws())}
+	input, output := finder(from.Inputs), finder(from.Outputs)
 	for _, c := range to.Inputs {
-		t.inputs = append(t.inputs, find(from.Inputs, c.Name))
+		t.inputs = append(t.inputs, input(c.Name))
 	}
 	for _, c := range to.Outputs {
-		t.outputs = append(t.outputs, find(from.Outputs, c.Name))
+		t.outputs = append(t.outputs, output(c.Name))
 	}
 	return t
 }

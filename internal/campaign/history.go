@@ -1,6 +1,8 @@
 package campaign
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -26,12 +28,12 @@ type history struct {
 	number, latest int
 }
 
-func newHistory(file *studyfile.Study, contents *store.Contents) (*history, error) {
+func newHistory(ctx context.Context, file *studyfile.Study, contents *store.Contents) (*history, error) {
 	watcher, err := file.Watch()
 	if err != nil {
 		return nil, InputError{err}
 	}
-	simulator, err := watcher.Fingerprint()
+	simulator, err := watcher.Fingerprint(ctx)
 	if err != nil {
 		return nil, InputError{err}
 	}
@@ -78,7 +80,7 @@ func (h *history) edits() edits {
 }
 
 // translate returns records in the terms of an edition. Those of the given number are so already.
-func (h *history) translate(records []store.Record, to *edition, number int, carry func(*translation, store.Record) (store.Record, error)) ([]store.Record, error) {
+func (h *history) translate(ctx context.Context, records []store.Record, to *edition, number int, carry func(*translation, store.Record) (store.Record, error)) ([]store.Record, error) {
 	if !slices.ContainsFunc(records, func(r store.Record) bool { return r.Edition != number }) {
 		return records, nil
 	}
@@ -91,8 +93,8 @@ func (h *history) translate(records []store.Record, to *edition, number int, car
 			translations[record.Edition] = newTranslation(h.editions[record.Edition], to)
 		}
 		var err error
-		if records[i], err = carry(translations[record.Edition], record); err != nil {
-			return nil, err
+		if records[i], err = carry(translations[record.Edition], record); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(err, ctx.Err())
 		}
 	}
 	return records, nil
@@ -100,8 +102,8 @@ func (h *history) translate(records []store.Record, to *edition, number int, car
 
 // accepted returns the study's own runs in the terms of its file, unless the
 // simulator was edited and the user has not vouched for them.
-func (h *history) accepted(keepRuns bool) ([]store.Record, error) {
-	records, misfit := h.translate(h.own, h.present, h.number, func(t *translation, r store.Record) (store.Record, error) { return t.adapt(r, h.file) })
+func (h *history) accepted(ctx context.Context, keepRuns bool) ([]store.Record, error) {
+	records, misfit := h.translate(ctx, h.own, h.present, h.number, func(t *translation, r store.Record) (store.Record, error) { return t.adapt(r, h.file) })
 	if misfit == nil && (keepRuns || len(h.edits().all()) == 0) {
 		return records, nil
 	}
@@ -168,6 +170,9 @@ func (h *history) opening(budget int, seed uint64) (change store.Change, err err
 		if text := fmt.Sprint(value); text != h.Settings[key] {
 			change.Settings[key] = text
 		}
+	}
+	if h.Settings[interimSetting] != "" {
+		change.Settings[interimSetting] = ""
 	}
 	if h.number == h.latest {
 		return change, nil

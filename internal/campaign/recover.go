@@ -78,7 +78,7 @@ func Reread(ctx context.Context, file *studyfile.Study, options Options) (Reread
 
 func (d *driver) reread(ctx context.Context, options Options) (r Rereading, err error) {
 	h := d.history
-	records, misfit := h.translate(h.own, h.present, h.number, func(t *translation, r store.Record) (store.Record, error) { return t.adaptInputs(r, d.file) })
+	records, misfit := h.translate(ctx, h.own, h.present, h.number, func(t *translation, r store.Record) (store.Record, error) { return t.adaptInputs(r, d.file) })
 	if misfit != nil || len(h.edits().running) > 0 && !options.KeepRuns {
 		return r, h.refusal(misfit)
 	}
@@ -92,13 +92,12 @@ func (d *driver) reread(ctx context.Context, options Options) (r Rereading, err 
 	}
 	records = slices.Clone(records)
 	for i := range records {
-		if err := ctx.Err(); err != nil {
-			return r, err
-		}
 		if records[i].Status == study.Pending {
 			continue
 		}
-		if d.rereadOne(&records[i], reports[records[i].ID], &r) {
+		if read := d.rereadOne(ctx, &records[i], reports[records[i].ID], &r); ctx.Err() != nil {
+			return r, ctx.Err()
+		} else if read {
 			continue
 		}
 		if r.Kept++; records[i].Status == study.Done {
@@ -113,20 +112,20 @@ func (d *driver) reread(ctx context.Context, options Options) (r Rereading, err 
 	}
 	r.Runs = count(h.withImports(records, &d.unsaved))
 	if r.Runs.Done > 0 {
-		d.unsaved.Settings[allFailedSetting] = ""
+		d.set(allFailedSetting, "")
 	}
-	return r, d.save()
+	return r, d.save(ctx)
 }
 
 // rereadOne reports whether the run has the files to read.
-func (d *driver) rereadOne(record *store.Record, report runner.Report, r *Rereading) bool {
+func (d *driver) rereadOne(ctx context.Context, record *store.Record, report runner.Report, r *Rereading) bool {
 	if report.State != runner.Ended {
 		return false
 	}
-	outputs, failure := results(d.file, d.state.folder(record), record.Inputs, report)
+	outputs, failure := results(ctx, d.file, d.state.folder(record), record.Inputs, report)
 	wasDone := record.Status == study.Done
-	// A file that was cleared away since is no failure of the run.
-	if wasDone && errors.Is(failure, fs.ErrNotExist) {
+	// A file that was cleared away since, or is too large to read, is no failure of the run.
+	if wasDone && (errors.Is(failure, fs.ErrNotExist) || isExcess(failure)) {
 		return false
 	}
 	switch r.Read++; {

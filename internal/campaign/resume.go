@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 
 	"example.com/sonde/internal/runner"
@@ -38,40 +37,28 @@ func withDriver[T any](ctx context.Context, file *studyfile.Study, options Optio
 	}
 	defer w.close()
 	d := &driver{writer: w, parallel: cmp.Or(options.Parallel, file.Parallel), retries: retries{setbacks: map[int]int{}}}
-	if err := d.openRunner(); err != nil {
+	if err := d.openRunner(ctx); err != nil {
 		return result, err
 	}
 	defer d.closeRunner()
 	return use(d)
 }
 
-func (d *driver) openRunner() (err error) {
-	d.runner, err = newRunner(d.file, d.state.path(runsFolder), d.observer.Note)
+func (d *driver) openRunner(ctx context.Context) (err error) {
+	d.runner, err = d.file.OpenRunner(ctx, d.state.path(runsFolder), d.observer.Note)
 	return err
 }
 
 func (d *driver) closeRunner() {
-	if closer, ok := d.runner.(io.Closer); ok {
-		closer.Close()
+	if d.runner != nil {
+		d.runner.Close()
 	}
 	d.runner = nil
 }
 
 // run resumes the study and drives it to its end. amend, unless nil, may first change its runs.
 func (d *driver) run(ctx context.Context, options Options, amend func([]store.Record) error) (Outcome, error) {
-	records, err := d.history.accepted(options.KeepRuns)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if err := d.begin(options); err != nil {
-		return Outcome{}, err
-	}
-	if amend != nil {
-		if err := amend(records); err != nil {
-			return Outcome{}, err
-		}
-	}
-	if err := d.resume(ctx, records); err != nil {
+	if err := d.resume(ctx, options, amend); err != nil {
 		return Outcome{}, err
 	}
 	if err := d.drive(ctx); err != nil {
@@ -81,7 +68,20 @@ func (d *driver) run(ctx context.Context, options Options, amend func([]store.Re
 	return Outcome{answer, d.budget}, err
 }
 
-func (d *driver) resume(ctx context.Context, records []store.Record) (err error) {
+func (d *driver) resume(ctx context.Context, options Options, amend func([]store.Record) error) error {
+	defer d.observer.Busy("taking up the earlier runs")()
+	records, err := d.history.accepted(ctx, options.KeepRuns)
+	if err != nil {
+		return err
+	}
+	if err := d.begin(options); err != nil {
+		return err
+	}
+	if amend != nil {
+		if err := amend(records); err != nil {
+			return err
+		}
+	}
 	if d.file.ByHand() && (len(records) < d.budget || count(records).Pending > 0) {
 		return InputError{fmt.Errorf("%s has no [simulator] with a command, so it cannot make runs.\n"+
 			"Add one, or make the runs yourself with 'sonde ask' and 'sonde tell'. With import and budget = 0 it answers from a table alone", d.file.Path)}
@@ -98,8 +98,11 @@ func (d *driver) resume(ctx context.Context, records []store.Record) (err error)
 	if d.study, err = d.history.resume(d.history.withImports(records, &d.unsaved), d.budget, d.seed); err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(records, func(r store.Record) bool { return r.Status == study.Failed }); i >= 0 {
+		d.firstFailed = records[i]
+	}
 	d.history.Records, d.history.own = nil, nil
-	return d.save()
+	return d.save(ctx)
 }
 
 // answer takes the stored answer if it is current, and else stores a new one.
@@ -107,8 +110,8 @@ func (d *driver) answer(ctx context.Context) (study.Answer, error) {
 	done := d.observer.Busy("computing the answer")
 	answer, text, err := d.history.assess(ctx, d.study, d.budget, d.seed)
 	if done(); err == nil && text != "" {
-		d.unsaved.Settings = map[string]string{answerSetting: text}
-		_ = d.save() // The answer can be computed again.
+		d.set(answerSetting, text)
+		_ = d.save(ctx) // The answer can be computed again.
 	}
 	return answer, err
 }
@@ -164,7 +167,7 @@ func (d *driver) startOverIfDue(ctx context.Context, options Options) error {
 	if err := d.setAside(ctx); err != nil {
 		return err
 	}
-	return d.openRunner()
+	return d.openRunner(ctx)
 }
 
 func (d *driver) reload(ctx context.Context) error {
@@ -212,7 +215,7 @@ func (d *driver) takeUp(ctx context.Context, records []store.Record) ([]store.Re
 				return nil, InputError{err}
 			}
 			if d.runner == nil {
-				outputs, failure := d.file.Results("", record.Inputs)
+				outputs, failure := d.file.Results(nil, record.Inputs)
 				settle(&record, outputs, failure)
 				d.record(&record)
 				break

@@ -2,9 +2,9 @@ package campaign
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -40,34 +40,43 @@ type rest struct {
 }
 
 var noRoom = sync.OnceValue(func() *simio.Pattern {
-	return &simio.Pattern{Regex: regexp.MustCompile(`No space left on device|Disk quota exceeded`), Files: []string{runner.StderrFile}}
+	pattern, _ := simio.NewPattern(`No space left on device|Disk quota exceeded`, runner.StderrFile)
+	return pattern
 })
 
 // excuse reports whether a job's failure is not its run's, and then sees to another attempt.
-func (d *driver) excuse(record *store.Record, report runner.Report, failure error) bool {
+func (d *driver) excuse(ctx context.Context, record *store.Record, report runner.Report, failure error) bool {
 	folder, policy := d.state.folder(record), d.file.Retry
 	if err := d.state.checkRoom(); err != nil {
 		// The store may take no more either, and the next driver must not find this failure.
 		_ = os.RemoveAll(folder)
-		d.abandon(record, "the disk was full")
-		d.record(record)
-		d.halt = cmp.Or(d.halt, fmt.Errorf("run %d could not finish: %w\nNothing is lost. Make room, and the same command goes on", record.ID, err))
+		d.postpone(record, "the disk was full", fmt.Errorf("run %d could not finish: %w\n%s", record.ID, err, makeRoom))
 		return true
 	}
 	reason, passing := failure.Error(), slices.Contains(policy.ExitCodes, report.ExitCode)
-	files := simio.NewFolder(folder)
+	// The search is not cut short, lest a passing failure be recorded as the run's.
+	files := d.file.Simulator.Folder(context.WithoutCancel(ctx), folder)
 	for _, pattern := range []*simio.Pattern{policy.Pattern, noRoom()} {
 		if pattern == nil || passing {
 			continue
 		}
-		if line, found, _ := files.Find(pattern); found {
-			reason, passing = "it printed "+simio.Excerpt(line), true
+		if line, _ := files.Find(pattern); line != "" {
+			reason, passing = "it printed "+line, true
 		}
 	}
-	if passing = passing || policy.Any && d.setbacks[record.ID] < policy.Times; passing {
+	if passing = passing || policy.Any && d.setbacks[record.ID] < policy.Times && !isExcess(failure); passing {
 		d.retry(record, reason, policy.Wait)
 	}
 	return passing
+}
+
+const makeRoom = "Nothing is lost. Make room, and the same command goes on"
+
+// postpone records a job that came to nothing, and stops the study. The next driver gives its run another.
+func (d *driver) postpone(record *store.Record, reason string, halt error) {
+	d.abandon(record, reason)
+	d.record(record)
+	d.halt = cmp.Or(d.halt, halt)
 }
 
 // retry records a job that came to nothing, and gives its run another after a wait, if it has any left.

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,13 +52,13 @@ func Open(ctx context.Context, path, dir string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := newHistory(file, contents)
+	h, err := newHistory(ctx, file, contents)
 	if err != nil {
 		return nil, err
 	}
 	s := &Snapshot{File: file, Budget: h.budget(), Running: state.driven(), Abandoned: h.Abandoned, state: state, history: h}
-	if s.Records, s.edited = h.accepted(false); s.edited != nil {
-		return s, s.showStored()
+	if s.Records, s.edited = h.accepted(ctx, false); s.edited != nil {
+		return s, s.showStored(ctx)
 	}
 	s.Inputs, s.Outputs, s.Records = h.present.Inputs, h.present.Outputs, h.withImports(s.Records, &store.Change{})
 	return s, nil
@@ -82,15 +83,15 @@ func Salvage(ctx context.Context, path, dir string) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{Abandoned: h.Abandoned, state: state, history: h}
-	return s, s.showStored()
+	return s, s.showStored(ctx)
 }
 
 // showStored takes the runs as the last writer left them.
-func (s *Snapshot) showStored() (err error) {
+func (s *Snapshot) showStored(ctx context.Context) (err error) {
 	h := s.history
 	last := h.editions[h.latest]
 	s.Inputs, s.Outputs = last.Inputs, last.Outputs
-	s.Records, err = h.translate(h.Records, last, h.latest, func(t *translation, r store.Record) (store.Record, error) { return t.carry(r), nil })
+	s.Records, err = h.translate(ctx, h.Records, last, h.latest, func(t *translation, r store.Record) (store.Record, error) { return t.carry(r), nil })
 	return err
 }
 
@@ -121,6 +122,19 @@ func (s *Snapshot) Answer(ctx context.Context) (study.Answer, error) {
 		answer.Warnings = []string{s.edited.Error()}
 	}
 	return answer, err
+}
+
+// Latest is Answer, but takes the last answer of a driver that is at work, though more runs may have finished since.
+func (s *Snapshot) Latest(ctx context.Context) (answer study.Answer, err error) {
+	text, ok := strings.CutPrefix(s.history.Settings[interimSetting], s.File.Digest)
+	if !s.Running || s.edited != nil || !ok || json.Unmarshal([]byte(text), &answer) != nil {
+		return s.Answer(ctx)
+	}
+	then, now := answer.Runs, count(s.Records)
+	if answer.Runs = now; now.Done+now.Failed != then.Done+then.Failed {
+		answer.Notes = append(answer.Notes, fmt.Sprintf("the answer is from when %d runs were done", then.Done))
+	}
+	return answer, nil
 }
 
 // Folder returns that of a run, or "" if it has none.

@@ -82,29 +82,25 @@ func (d stateDir) checkRoom() error {
 	return os.WriteFile(probe, make([]byte, 64<<10), 0o666)
 }
 
-// lock takes a lock that the system frees when this process ends, however it ends.
-func (d stateDir) lock(ctx context.Context, name, command string) (*flock.Flock, error) {
-	if err := os.MkdirAll(string(d), 0o777); err != nil {
-		return nil, err
-	}
-	// A reader holds the lock for an instant, to see whether a driver does.
-	patience, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
-	defer cancel()
-	lock := flock.New(d.path(name), flock.SetPermissions(0o666))
-	_, err := lock.TryLockContext(patience, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("another 'sonde %s' is already running this study and has locked %s", command, d)
-	}
-	return lock, err
-}
-
-// await is lock for one that is held only briefly.
-func (d stateDir) await(ctx context.Context, name string) (*flock.Flock, error) {
+// lock waits for a lock that the system frees when this process ends, however it ends.
+func (d stateDir) lock(ctx context.Context, name string) (*flock.Flock, error) {
 	if err := os.MkdirAll(string(d), 0o777); err != nil {
 		return nil, err
 	}
 	lock := flock.New(d.path(name), flock.SetPermissions(0o666))
 	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
+	return lock, err
+}
+
+// seize is lock for one that a command holds for long.
+func (d stateDir) seize(ctx context.Context, name, command string) (*flock.Flock, error) {
+	// A reader holds the lock for an instant, to see whether a driver does.
+	patience, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+	defer cancel()
+	lock, err := d.lock(patience, name)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("another 'sonde %s' is already running this study and has locked %s", command, d)
+	}
 	return lock, err
 }
 

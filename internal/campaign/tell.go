@@ -44,9 +44,14 @@ func Tell(ctx context.Context, file *studyfile.Study, options Options, reader *t
 		return Telling{}, InputError{fmt.Errorf("%w\nEach row needs the run's number, in a column named run, or else all its inputs", err)}
 	}
 	// The table is read before the study is locked: it may come through a pipe from 'sonde ask'.
-	var all []studyfile.Row
+	const maxValues = 25_000_000
+	var all []*studyfile.Row
+	limit := min(MaxByHand, maxValues/file.Width())
 	if err := rows.Each(ctx, func(row studyfile.Row) error {
-		all = append(all, row)
+		if len(all) == limit {
+			return fmt.Errorf("%s has more than the limit of %d rows; tell it in parts", reader.Name, limit)
+		}
+		all = append(all, &row)
 		return nil
 	}); err != nil {
 		return Telling{}, InputError{err}
@@ -55,12 +60,13 @@ func Tell(ctx context.Context, file *studyfile.Study, options Options, reader *t
 		return Telling{}, err
 	}
 	return withHand(ctx, file, options, func(w *writer, records []store.Record) (Telling, error) {
+		defer w.observer.Busy("finding the rows' runs")()
 		t := teller{writer: w, rows: rows, records: records, replace: replace}
 		for _, row := range all {
 			if err := ctx.Err(); err != nil {
 				return Telling{}, err
 			}
-			if err := t.tell(row); err != nil {
+			if err := t.tell(*row); err != nil {
 				return Telling{}, InputError{fmt.Errorf("%w\nNo row of the table was recorded", err)}
 			}
 		}
@@ -219,6 +225,9 @@ func (t *teller) mismatch(row studyfile.Row, record *store.Record) int {
 			return i
 		}
 		told[i] = value
+	}
+	if slices.Equal(told, record.Inputs) {
+		return -1
 	}
 	asked, rounded := space.ToModel(nil, t.file.Point(record.Inputs)), space.ToModel(nil, t.file.Point(told))
 	return slices.IndexFunc(t.file.Inputs, func(input studyfile.Input) bool {

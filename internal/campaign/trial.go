@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -28,7 +27,7 @@ type Trial struct {
 }
 
 // Try makes a trial run. Its folder, in the study's state, replaces that of the last trial.
-func Try(ctx context.Context, file *studyfile.Study, dir string, note func(message string)) (*Trial, error) {
+func Try(ctx context.Context, file *studyfile.Study, dir string, observer Observer) (*Trial, error) {
 	inputs, err := file.Expand(file.Space.Medians())
 	if err != nil {
 		return nil, InputError{err}
@@ -41,19 +40,20 @@ func Try(ctx context.Context, file *studyfile.Study, dir string, note func(messa
 		return trial, nil
 	}
 	if file.Simulator == nil {
-		trial.Outputs, trial.Failure = file.Results("", inputs)
+		trial.Outputs, trial.Failure = file.Results(nil, inputs)
 		return trial, nil
 	}
 
 	const root, key = "check", "trial"
 	state := stateOf(file, dir)
-	lock, err := state.lock(ctx, "check.lock", "check")
+	lock, err := state.seize(ctx, "check.lock", "check")
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
+	defer observer.Busy("making the trial run")()
 	// A check that was killed may have left its job running.
-	err = withRunner(file, state.path(root), note, func(jobs runner.Runner) error { return jobs.Cancel(ctx, []string{key}) })
+	err = withRunner(ctx, file, state.path(root), observer.Note, func(jobs runner.Runner) error { return jobs.Cancel(ctx, []string{key}) })
 	if err != nil {
 		return nil, err
 	}
@@ -61,9 +61,9 @@ func Try(ctx context.Context, file *studyfile.Study, dir string, note func(messa
 		return nil, err
 	}
 	trial.Folder, trial.Placeholders = state.path(root, key), studyfile.Placeholders(inputs, 1, 1)
-	job, start := file.Simulator.Job(key, trial.Placeholders), time.Now()
+	job, start := file.Simulator.Job(ctx, key, trial.Placeholders), time.Now()
 	var report runner.Report
-	err = withRunner(file, state.path(root), note, func(jobs runner.Runner) (err error) {
+	err = withRunner(ctx, file, state.path(root), observer.Note, func(jobs runner.Runner) (err error) {
 		report, err = runOne(ctx, jobs, job)
 		trial.Elapsed = time.Since(start)
 		return err
@@ -78,21 +78,22 @@ func Try(ctx context.Context, file *studyfile.Study, dir string, note func(messa
 		trial.Request = []string{strings.TrimSpace(string(job.Request))}
 	}
 	if job.Commands == nil {
-		job = file.Launch()
+		job = file.Launch(ctx)
 	}
 	trial.Commands, trial.Env = job.Commands, job.Env
-	trial.Outputs, trial.Failure = results(file, trial.Folder, inputs, report)
-	return trial, nil
+	trial.Outputs, trial.Failure = results(ctx, file, trial.Folder, inputs, report)
+	if isExcess(trial.Failure) {
+		trial.Failure = InputError{trial.Failure}
+	}
+	return trial, ctx.Err()
 }
 
-func withRunner(file *studyfile.Study, root string, note func(message string), use func(runner.Runner) error) error {
-	jobs, err := newRunner(file, root, note)
+func withRunner(ctx context.Context, file *studyfile.Study, root string, note func(message string), use func(runner.Runner) error) error {
+	jobs, err := file.OpenRunner(ctx, root, note)
 	if err != nil {
 		return err
 	}
-	if closer, ok := jobs.(io.Closer); ok {
-		defer closer.Close()
-	}
+	defer jobs.Close()
 	return use(jobs)
 }
 
@@ -110,7 +111,7 @@ func runOne(ctx context.Context, jobs runner.Runner, job runner.Job) (runner.Rep
 		case ctx.Err() != nil:
 		case err != nil:
 			return runner.Report{}, err
-		case reports[0].State == runner.Ended:
+		case reports[0].State == runner.Ended || reports[0].Excess:
 			return reports[0], nil
 		case reports[0].State != runner.Running:
 			return runner.Report{}, fmt.Errorf("the trial run was lost: %s", cmp.Or(reports[0].Failure, interrupted))

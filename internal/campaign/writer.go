@@ -32,7 +32,7 @@ type Observer interface {
 	Failed(id int, reason, folder string)
 	// Progress comes after each change, and each second. The observer may read the study during the call.
 	Progress(ctx context.Context, s *study.Study)
-	// Busy tells of work that may take long. Only done is called before it ends.
+	// Busy tells of work that may take long, and is cheap. It may come within other such work.
 	Busy(work string) (done func())
 }
 
@@ -54,7 +54,7 @@ type writer struct {
 
 func openWriter(ctx context.Context, file *studyfile.Study, options Options) (w *writer, err error) {
 	w = &writer{file: file, state: stateOf(file, options.Dir), observer: options.Observer}
-	if w.lock, err = w.state.lock(ctx, driverLock, "run"); err != nil {
+	if w.lock, err = w.state.seize(ctx, driverLock, "run"); err != nil {
 		return nil, err
 	}
 	if err := w.load(ctx); err != nil {
@@ -72,6 +72,7 @@ func (w *writer) close() {
 }
 
 func (w *writer) load(ctx context.Context) (err error) {
+	defer w.observer.Busy("reading the stored runs")()
 	if !w.state.has(studyfile.StoreName) && w.state.has(runsFolder) {
 		return InputError{fmt.Errorf("%s has a folder %q but no %s: move that folder away, or choose another --dir", w.state, runsFolder, studyfile.StoreName)}
 	}
@@ -82,7 +83,7 @@ func (w *writer) load(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	w.history, err = newHistory(w.file, contents)
+	w.history, err = newHistory(ctx, w.file, contents)
 	return err
 }
 
@@ -110,15 +111,24 @@ func (w *writer) setAside(ctx context.Context) error {
 	return w.load(ctx)
 }
 
-func (w *writer) save() error {
+// save stores all that is unsaved or, if ctx ends first, none of it.
+func (w *writer) save(ctx context.Context) error {
 	if w.unsaved.Empty() {
 		return nil
 	}
-	if err := w.store.Commit(w.unsaved); err != nil {
+	defer w.observer.Busy("storing runs")()
+	if err := w.store.Commit(ctx, w.unsaved); err != nil {
 		return fmt.Errorf("%w\nThe store is as it was before this write. Once it can be written, the same command goes on", err)
 	}
 	w.unsaved, w.saved = store.Change{Contents: store.Contents{Records: w.unsaved.Records[:0]}}, time.Now()
 	return nil
+}
+
+func (w *writer) set(name, value string) {
+	if w.unsaved.Settings == nil {
+		w.unsaved.Settings = map[string]string{}
+	}
+	w.unsaved.Settings[name] = value
 }
 
 func (w *writer) record(record *store.Record) {

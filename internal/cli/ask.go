@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -30,8 +32,8 @@ func newAsk() *cobra.Command {
 		cmd.MarkFlagsMutuallyExclusive("pending", other)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *n < 1 || *n > studyfile.MaxBudget {
-			return badInput(fmt.Errorf("-n must be from 1 to %d, not %d", studyfile.MaxBudget, *n))
+		if *n < 1 || *n > campaign.MaxByHand {
+			return badInput(fmt.Errorf("-n must be from 1 to %d, not %d", campaign.MaxByHand, *n))
 		}
 		write := writeAsked
 		if *asJSON {
@@ -45,7 +47,7 @@ func newAsk() *cobra.Command {
 			if err := snapshot.Edited(); err != nil {
 				return studyError(err)
 			}
-			return write(cmd.OutOrStdout(), snapshot.File, slices.DeleteFunc(snapshot.Records, func(r store.Record) bool { return r.Status != study.Pending }))
+			return write(cmd, snapshot.File, slices.DeleteFunc(snapshot.Records, func(r store.Record) bool { return r.Status != study.Pending }))
 		}
 		file, options, err := flags.load(args[0])
 		if err != nil {
@@ -58,7 +60,7 @@ func newAsk() *cobra.Command {
 		if len(asked.Runs) < *n {
 			flags.progress.Note(whyNoMore(asked))
 		}
-		return write(cmd.OutOrStdout(), file, asked.Runs)
+		return write(cmd, file, asked.Runs)
 	}
 	return cmd
 }
@@ -75,7 +77,7 @@ func whyNoMore(asked campaign.Asked) string {
 	return "the study needs no more runs"
 }
 
-func writeAsked(out io.Writer, file *studyfile.Study, runs []store.Record) error {
+func writeAsked(cmd *cobra.Command, file *studyfile.Study, runs []store.Record) error {
 	names := []string{"run"}
 	for _, input := range file.Inputs {
 		names = append(names, input.Name)
@@ -83,29 +85,45 @@ func writeAsked(out io.Writer, file *studyfile.Study, runs []store.Record) error
 	if file.Stochastic {
 		names = append(names, "seed")
 	}
-	w := table.NewWriter(out, names)
-	for _, run := range runs {
+	bar := newProgress(cmd, "writing")
+	defer bar.Clear()
+	w := table.NewWriter(cmd.OutOrStdout(), names)
+	err := w.Rows(cmd.Context(), len(runs), bar.Show, func(w *table.Writer, row int) {
+		run := &runs[row]
 		w.Number(float64(run.ID))
-		for i, input := range file.Inputs {
-			writeValue(w, input.Labels, run.Inputs[i])
+		for i, value := range run.Inputs {
+			writeValue(w, file.Inputs[i].Labels, value)
 		}
 		if file.Stochastic {
 			w.Number(float64(run.Seed))
 		}
-		_ = w.EndRow() // Flush reports it again.
+	})
+	if err != nil {
+		return err
 	}
 	return w.Flush()
 }
 
-func writeAskedJSON(out io.Writer, file *studyfile.Study, runs []store.Record) error {
+// writeAskedJSON writes a run at a time, and so never holds them all as text.
+func writeAskedJSON(cmd *cobra.Command, file *studyfile.Study, runs []store.Record) error {
 	type asked struct {
 		Run    int            `json:"run"`
 		Inputs map[string]any `json:"inputs"`
 		Seed   uint64         `json:"seed"`
 	}
-	list := make([]asked, len(runs))
+	bar, out := newProgress(cmd, "writing"), bufio.NewWriter(cmd.OutOrStdout())
+	defer bar.Clear()
+	fmt.Fprint(out, "{\n  \"runs\": [")
+	separator, end := "\n    ", "]\n}\n"
 	for i, run := range runs {
-		list[i] = asked{run.ID, inputsJSON(file, run.Inputs), run.Seed}
+		text, err := json.MarshalIndent(asked{run.ID, inputsJSON(file, run.Inputs), run.Seed}, "    ", "  ")
+		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s%s", separator, text)
+		separator, end = ",\n    ", "\n  ]\n}\n"
+		bar.Show(float64(i) / float64(len(runs)))
 	}
-	return printJSON(out, map[string]any{"runs": list})
+	fmt.Fprint(out, end)
+	return out.Flush()
 }

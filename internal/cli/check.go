@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -31,17 +32,17 @@ func newCheck() *cobra.Command {
 		if file.Simulator != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "making a trial run")
 		}
-		trial, err := campaign.Try(cmd.Context(), file, *dir, newRunProgress(cmd.ErrOrStderr()).Note)
+		trial, err := campaign.Try(cmd.Context(), file, *dir, newRunProgress(cmd.ErrOrStderr()))
 		if err != nil {
 			return studyError(err)
 		}
 		if *asJSON {
 			err = printJSON(cmd.OutOrStdout(), trialJSON(file, trial))
 		} else {
-			_, err = io.WriteString(cmd.OutOrStdout(), trialText(file, trial))
+			_, err = io.WriteString(cmd.OutOrStdout(), trialText(cmd.Context(), file, trial))
 		}
 		if trial.Failure != nil {
-			return fmt.Errorf("the trial run failed: %w%s", trial.Failure, file.Advice(trial.Folder))
+			return studyError(fmt.Errorf("the trial run failed: %w%s", trial.Failure, file.Advice(trial.Folder)))
 		}
 		return err
 	}
@@ -84,7 +85,7 @@ func inputsJSON(file *studyfile.Study, values []float64) map[string]any {
 	return inputs
 }
 
-func trialText(file *studyfile.Study, trial *campaign.Trial) string {
+func trialText(ctx context.Context, file *studyfile.Study, trial *campaign.Trial) string {
 	var b strings.Builder
 	section := func(title string, lines []string) {
 		if len(lines) > 0 {
@@ -105,7 +106,10 @@ func trialText(file *studyfile.Study, trial *campaign.Trial) string {
 		section("The request", trial.Request)
 		section("With these variables", trial.Env)
 		for _, name := range []string{runner.StdoutFile, runner.StderrFile} {
-			lines, _ := simio.NewFolder(trial.Folder).Tail(name, 8)
+			lines, _ := file.Simulator.Folder(ctx, trial.Folder).Tail(name, 8)
+			for i, line := range lines {
+				lines[i] = fmt.Sprintf("%.300s", line)
+			}
 			section("The end of "+name, lines)
 		}
 	}

@@ -23,7 +23,7 @@ func newExport() *cobra.Command {
 		snapshot, err := openStudy(cmd, args[0], *dir)
 		if err != nil {
 			// A slip in the study file must not keep anyone from their runs.
-			salvaged, problem := campaign.Salvage(cmd.Context(), args[0], *dir)
+			salvaged, problem := patiently(cmd, "reading the runs", func() (*campaign.Snapshot, error) { return campaign.Salvage(cmd.Context(), args[0], *dir) })
 			if snapshot = salvaged; problem != nil {
 				return err
 			}

@@ -78,9 +78,6 @@ func (f *studyFlags) withParallel() *studyFlags {
 // load checks the flags and reads the study file.
 func (f *studyFlags) load(path string) (*studyfile.Study, campaign.Options, error) {
 	flags, options := f.cmd.Flags(), f.options
-	if err := studyfile.CheckBudget(f.budget); err != nil {
-		return nil, options, badInput(fmt.Errorf("--budget %w", err))
-	}
 	if err := studyfile.CheckParallel(options.Parallel); err != nil && flags.Changed("parallel") {
 		return nil, options, badInput(fmt.Errorf("--parallel %w", err))
 	}
@@ -93,5 +90,11 @@ func (f *studyFlags) load(path string) (*studyfile.Study, campaign.Options, erro
 	f.progress = newRunProgress(f.cmd.ErrOrStderr())
 	options.Dir, options.Observer = *f.dir, f.progress
 	file, err := loadStudy(f.cmd, path)
-	return file, options, err
+	if err != nil {
+		return nil, options, err
+	}
+	if err := file.CheckBudget(f.budget); err != nil {
+		return nil, options, badInput(fmt.Errorf("--budget %w", err))
+	}
+	return file, options, nil
 }

@@ -22,9 +22,8 @@ func newStatus() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		done := newRunProgress(cmd.ErrOrStderr()).Busy("computing the answer")
-		answer, err := snapshot.Answer(cmd.Context())
-		if done(); err != nil {
+		answer, err := patiently(cmd, "computing the answer", func() (study.Answer, error) { return snapshot.Latest(cmd.Context()) })
+		if err != nil {
 			return studyError(err)
 		}
 		switch {

@@ -33,7 +33,7 @@ func oneStudy(cmd *cobra.Command, args []string) error {
 
 // loadStudy reads a study file that is about to be run, and prints its warnings.
 func loadStudy(cmd *cobra.Command, path string) (*studyfile.Study, error) {
-	file, err := studyfile.Load(path)
+	file, err := patiently(cmd, "reading the study", func() (*studyfile.Study, error) { return studyfile.Load(path) })
 	if err != nil {
 		return nil, badInput(err)
 	}
@@ -43,7 +43,7 @@ func loadStudy(cmd *cobra.Command, path string) (*studyfile.Study, error) {
 
 // openStudy opens a study for reading. dir may be empty.
 func openStudy(cmd *cobra.Command, path, dir string) (*campaign.Snapshot, error) {
-	snapshot, err := campaign.Open(cmd.Context(), path, dir)
+	snapshot, err := patiently(cmd, "reading the study and its runs", func() (*campaign.Snapshot, error) { return campaign.Open(cmd.Context(), path, dir) })
 	return snapshot, studyError(err)
 }
 

@@ -24,7 +24,7 @@ import (
 
 // backend is a kind of runner, set up so that each of its jobs runs a shell script.
 type backend struct {
-	open func(t *testing.T, root string, timeout time.Duration) Runner
+	open func(t *testing.T, config Config) Runner
 	// job returns the job that runs the script at a path.
 	job func(key string, run int, script string) Job
 	// remote says that the simulator is another's process: the runner cannot end its work or find it again.
@@ -35,14 +35,14 @@ func commandJob(key string, _ int, script string) Job {
 	return Job{Key: key, Commands: []string{`sh "$SCRIPT"`}, Env: []string{"SCRIPT=" + script}}
 }
 
-var localBackend = backend{job: commandJob, open: func(t *testing.T, root string, timeout time.Duration) Runner {
-	return must(NewLocal(root, timeout))(t)
+var localBackend = backend{job: commandJob, open: func(t *testing.T, config Config) Runner {
+	return must(NewLocal(config))(t)
 }}
 
 var workerBackend = backend{
-	open: func(t *testing.T, root string, timeout time.Duration) Runner {
+	open: func(t *testing.T, config Config) Runner {
 		const serve = `echo banner; while read -r run script; do y=$(sh "$script" </dev/null) || exit; echo "{\"run\": $run, \"y\": \"$y\"}"; done`
-		return must(NewWorkers(root, WorkerConfig{Launch: Job{Commands: []string{serve}}, Timeout: timeout}))(t)
+		return must(NewWorkers(config, Job{Commands: []string{serve}}, 0))(t)
 	},
 	job: func(key string, run int, script string) Job {
 		return Job{Key: key, Run: run, Request: fmt.Appendln(nil, run, script)}
@@ -51,10 +51,10 @@ var workerBackend = backend{
 
 var umbridgeBackend = backend{
 	remote: true,
-	open: func(t *testing.T, root string, timeout time.Duration) Runner {
+	open: func(t *testing.T, config Config) Runner {
 		server := httptest.NewServer(scriptServer())
 		t.Cleanup(server.Close)
-		return NewUMBridge(root, umbridge.Client{URL: must(url.Parse(server.URL))(t), Inputs: 1}, timeout, func(string) {})
+		return NewUMBridge(config, umbridge.Client{URL: must(url.Parse(server.URL))(t), Inputs: 1})
 	},
 	job: func(key string, _ int, script string) Job {
 		return Job{Key: key, Request: fmt.Appendf(nil, "[%q]", script)}
@@ -116,15 +116,15 @@ func newRig(t *testing.T, b backend, timeout time.Duration) *rig {
 }
 
 func (r *rig) close() {
-	if closer, ok := r.Runner.(io.Closer); ok {
-		check(r.T, closer.Close())
+	if r.Runner != nil {
+		r.Close()
 	}
 }
 
 // restart replaces the runner, as a new driver would.
 func (r *rig) restart() {
 	r.close()
-	r.Runner = r.open(r.T, r.root, r.timeout)
+	r.Runner = r.open(r.T, Config{Root: r.root, Timeout: r.timeout, MaxOutput: 2 << 20, Outputs: []string{StdoutFile, StderrFile}, Note: func(note string) { r.Log(note) }})
 }
 
 func (r *rig) scripted(key, script string) Job {
@@ -271,6 +271,21 @@ func conform(b backend) func(*testing.T) {
 				r.restart()
 				r.expect("slow", Ended, "timeout")
 			},
+			"a job that prints without end is ended, and its files are cut short": func(t *testing.T) {
+				if b.remote {
+					return
+				}
+				r := newRig(t, b, 0)
+				r.submit("loud", "echo $$ >pids; yes | head -c 3000000 >&2; sleep 100")
+				for range 2 {
+					report := r.expect("loud", Ended, "stderr.txt grew past the limit of 2 MB")
+					if size, _ := Measure(r.root); !report.Excess || size > 2<<20 {
+						t.Errorf("%+v, and %v are left", report, size)
+					}
+					r.untilGone("pids")
+					r.restart()
+				}
+			},
 			"a cancelled job is lost, and a finished one stays so": func(t *testing.T) {
 				r := newRig(t, b, 0)
 				r.submit("done", "echo 4711")
@@ -310,7 +325,23 @@ func conform(b backend) func(*testing.T) {
 	}
 }
 
+// kindBackend is a Kind with some keys.
+func kindBackend(keys func() Kind) backend {
+	return backend{job: commandJob, open: func(t *testing.T, config Config) Runner {
+		kind := keys()
+		must(kind.Check())(t)
+		return must(kind.Open(config))(t)
+	}}
+}
+
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	together(t, map[string]func(*testing.T){"local": conform(localBackend), "worker": conform(workerBackend), "umbridge": conform(umbridgeBackend)})
+	tests := map[string]func(*testing.T){"local": conform(localBackend), "worker": conform(workerBackend), "umbridge": conform(umbridgeBackend)}
+	for name, table := range Tables {
+		// TestSlurm has a cluster to run it on.
+		if name != "slurm" {
+			tests[name] = conform(kindBackend(table.Keys))
+		}
+	}
+	together(t, tests)
 }

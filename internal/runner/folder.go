@@ -30,6 +30,13 @@ func (f jobFolder) has(name string) bool {
 	return err == nil
 }
 
+func (f jobFolder) size(name string) int64 {
+	if info, err := os.Stat(f.path(name)); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
 // create makes the folder, which must be new, and fills it.
 func (f jobFolder) create(job Job) error {
 	err := os.Mkdir(string(f), 0o777)

@@ -20,16 +20,15 @@ const mostIdle = 256
 type Local struct {
 	watcher
 	machine
-	root    string
-	timeout time.Duration
+	Config
 	// idle holds shells that may take another job.
 	idle chan *shell
 }
 
-// NewLocal returns a runner that keeps its jobs' folders in root. A zero timeout means none.
-func NewLocal(root string, timeout time.Duration) (*Local, error) {
+// NewLocal returns a runner for this machine.
+func NewLocal(config Config) (*Local, error) {
 	m, err := thisMachine()
-	l := &Local{machine: m, root: root, timeout: timeout, idle: make(chan *shell, mostIdle)}
+	l := &Local{machine: m, Config: config, idle: make(chan *shell, mostIdle)}
 	l.watcher = newWatcher(l.takeOver)
 	return l, err
 }
@@ -48,7 +47,7 @@ func (l *Local) Submit(ctx context.Context, jobs []Job) error {
 }
 
 func (l *Local) start(job Job) error {
-	folder := folderOf(l.root, job.Key)
+	folder := folderOf(l.Root, job.Key)
 	if err := folder.create(job); err != nil {
 		return err
 	}
@@ -107,28 +106,42 @@ func (l *Local) release(s *shell, sound bool) {
 	<-s.gone
 }
 
-// supervise returns what a job has recorded when wait returns. It ends the job on timeout or Cancel.
+// supervise returns what a job has recorded when wait returns. It ends the job on timeout or Cancel, or if it writes too much.
 func (l *Local) supervise(ctx context.Context, folder jobFolder, owner owner, wait func()) (_ Report, err error) {
-	limited, release := within(ctx, owner.started, l.timeout)
+	limited, release := within(ctx, owner.started, l.Timeout)
 	defer release()
-	guard(limited, wait, func() {
+	watched, stop := context.WithCancelCause(limited)
+	defer stop(nil)
+	written := &gauge{Config: l.Config, folder: folder}
+	recall := patrol(func() bool {
+		end := written.read()
+		if end != "" {
+			stop(end)
+		}
+		return end == ""
+	})
+	guard(watched, wait, func() {
 		if _, missing := folder.recorded(); missing == nil {
 			return
 		}
-		if ctx.Err() == nil {
-			err = folder.record(timedOut(l.timeout))
+		if end, ok := errors.AsType[outcome](context.Cause(watched)); ok {
+			err = folder.record(end)
+		} else if ctx.Err() == nil {
+			err = folder.record(timedOut(l.Timeout))
 		}
 		endTree(owner.pid, folder.path(lockFile))
 	})
-	if err != nil {
+	if recall(); err != nil {
 		return Report{}, err
 	}
-	return folder.recorded()
+	report, err := folder.recorded()
+	written.trim(report)
+	return report, err
 }
 
 // takeOver reports on a job that this runner did not start, and follows it if it still runs.
 func (l *Local) takeOver(key string) (Report, error) {
-	folder := folderOf(l.root, key)
+	folder := folderOf(l.Root, key)
 	report, err := folder.inspect()
 	if err != nil || report.State != Running {
 		return report, err

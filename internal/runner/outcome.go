@@ -16,6 +16,7 @@ import (
 //	timeout LIMIT
 //	failed REASON
 //	lost REASON
+//	excess REASON, which is a failure, and crowded REASON, which is a loss
 const exitFile = ".sonde-exit"
 
 // runSteps is shell code that runs its arguments as lines and records how they ended.
@@ -40,7 +41,11 @@ const (
 
 func timedOut(limit time.Duration) outcome { return outcome("timeout " + limit.String()) }
 func failed(reason string) outcome         { return outcome("failed " + oneLine(reason)) }
+func excess(reason string) outcome         { return outcome("excess " + reason) }
 func lost(reason string) outcome           { return outcome("lost " + oneLine(reason)) }
+
+// Error lets an outcome be the cause for which a context ends.
+func (o outcome) Error() string { return string(o) }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
@@ -49,10 +54,10 @@ func (o outcome) report() Report {
 	switch kind, rest, _ := strings.Cut(string(o), " "); kind {
 	case "timeout":
 		return Report{State: Ended, Failure: "timeout: still running after " + rest}
-	case "failed":
-		return Report{State: Ended, Failure: rest}
-	case "lost":
-		return Report{State: Lost, Failure: rest}
+	case "failed", "excess":
+		return Report{State: Ended, Failure: rest, Excess: kind == "excess"}
+	case "lost", "crowded":
+		return Report{State: Lost, Failure: rest, Excess: kind == "crowded"}
 	}
 	var status, step, steps int
 	if _, err := fmt.Sscanf(string(o), "exit %d %d %d", &status, &step, &steps); err != nil {

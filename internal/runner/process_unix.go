@@ -20,6 +20,15 @@ const (
 
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
+// Room returns what the disk of a folder can still take, or −1 if it does not say.
+func Room(folder string) Size {
+	var disk syscall.Statfs_t
+	if syscall.Statfs(folder, &disk) != nil || disk.Blocks == 0 {
+		return -1
+	}
+	return Size(min(float64(disk.Bavail)*float64(disk.Bsize), 1<<60))
+}
+
 // createLocked uses flock, whose lock passes to child processes with the descriptor.
 func createLocked(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)

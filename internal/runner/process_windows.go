@@ -23,6 +23,15 @@ func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
+// Room returns what the disk of a folder can still take, or −1 if it does not say.
+func Room(folder string) Size {
+	var room uint64
+	if name, err := windows.UTF16PtrFromString(folder); err != nil || windows.GetDiskFreeSpaceEx(name, &room, nil, nil) != nil {
+		return -1
+	}
+	return Size(min(room, 1<<60))
+}
+
 // createLocked needs no lock call: an open file cannot be opened for deletion elsewhere.
 func createLocked(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)

@@ -1,7 +1,10 @@
 // Package runner runs jobs somewhere and finds them again after the driver restarts.
 package runner
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // The files in a job's folder that keep what it was sent and what it printed.
 const (
@@ -51,6 +54,8 @@ type Report struct {
 	Failure string
 	// ExitCode is that of the command that failed, or 0.
 	ExitCode int
+	// Excess says that the job was ended for writing too much.
+	Excess bool
 	// Reply is a worker's answer. It stands for the standard output of a job that has no folder.
 	Reply []byte
 }
@@ -72,4 +77,66 @@ type Runner interface {
 	Wake() <-chan struct{}
 	// Cancel ends the jobs that are running. They are then Lost.
 	Cancel(ctx context.Context, keys []string) error
+	// Close releases what the runner holds. The jobs go on.
+	Close()
+}
+
+// Detached is a Runner whose jobs go on after Ctrl-C.
+type Detached interface {
+	// Keeper names what the jobs are left to.
+	Keeper() string
+}
+
+// Batcher is a Runner that takes very quick jobs ahead of their slots, so as not to wait for the driver after each.
+type Batcher interface {
+	// Room is how many jobs Queue should get.
+	Room() int
+	// Queue takes jobs that wait for a slot. A Submit must follow.
+	Queue(jobs []Job)
+}
+
+// Config is what every runner is given.
+type Config struct {
+	// Root is the folder that holds the jobs' folders.
+	Root string
+	// Timeout limits a job, and is 0 for none.
+	Timeout time.Duration
+	// MaxOutput limits each of the Outputs, which are paths within a job's folder.
+	MaxOutput Size
+	Outputs   []string
+	// Note tells the user something, on the goroutine of the caller.
+	Note func(message string)
+}
+
+// Kind is a way of running a simulator's command that a study chooses with a table, such as [slurm].
+// It points to a struct whose fields are the table's keys, with the tags that package studyfile reads.
+type Kind interface {
+	// Check refuses keys that make no sense, with a *KeyError. It returns the most jobs at a time, or 0 for any number.
+	Check() (slots int, err error)
+	// Open returns a runner. It follows Check.
+	Open(config Config) (Runner, error)
+}
+
+// Table is a Kind as a study file has it.
+type Table struct {
+	// Doc says what the table does.
+	Doc string
+	// Keys returns the keys with their defaults.
+	Keys func() Kind
+}
+
+// Tables holds the kinds by their table's name. A kind's own file adds it, in an init function,
+// and so to the study file, its schema, the driver and the conformance suite.
+var Tables = map[string]Table{}
+
+// KeyError is a fault in a key of a Kind.
+type KeyError struct {
+	Key string
+	error
+}
+
+// Versioned is a Kind whose keys may choose which version of the simulator runs.
+type Versioned interface {
+	// Version spells those keys, or is empty if they are not set. An edit of them is one of the simulator.
+	Version() string
 }

@@ -14,24 +14,8 @@ import (
 	"time"
 )
 
-// The bounds of the time between cycles, unless SlurmConfig.Cycle sets it.
+// The bounds of the time between cycles, unless the key poll sets it.
 const shortestCycle, longestCycle = 500 * time.Millisecond, 30 * time.Second
-
-// SlurmConfig says how jobs are sent to Slurm.
-type SlurmConfig struct {
-	// Arguments go on sbatch's command line, and Options in #SBATCH lines.
-	Arguments, Options []string
-	// Setup are bash lines that run before a job's commands.
-	Setup []string
-	// Cluster is empty for the local one.
-	Cluster string
-	// MaxJobs limits the jobs that are queued or running.
-	MaxJobs int
-	// Cycle is the time between cycles, or 0 to suit the jobs' length. Timeout is 0 for none.
-	Cycle, Timeout time.Duration
-	// Note tells the user something, on the goroutine of the caller.
-	Note func(message string)
-}
 
 // Slurm sends jobs to a Slurm cluster that shares the folder root with this machine.
 //
@@ -40,8 +24,8 @@ type SlurmConfig struct {
 // listing, whatever became of sbatch's answer.
 type Slurm struct {
 	bell
-	SlurmConfig
-	root string
+	Config
+	SlurmKeys
 	// jobs holds each job until Poll has reported its end. Those in unsent wait for room in the queue.
 	jobs   map[string]*slurmJob
 	unsent []*slurmJob
@@ -71,13 +55,12 @@ type slurmJob struct {
 	report  Report
 }
 
-// NewSlurm returns a runner that keeps its jobs' folders in root.
-func NewSlurm(root string, config SlurmConfig) (*Slurm, error) {
-	root, err := filepath.Abs(root)
-	if err != nil {
+// Open implements Kind.
+func (k *SlurmKeys) Open(config Config) (_ Runner, err error) {
+	if config.Root, err = filepath.Abs(config.Root); err != nil {
 		return nil, err
 	}
-	s := &Slurm{bell: newBell(), SlurmConfig: config, root: root, jobs: map[string]*slurmJob{},
+	s := &Slurm{bell: newBell(), Config: config, SlurmKeys: *k, jobs: map[string]*slurmJob{},
 		batchSize: maxArray, arraySize: maxArray, noted: map[string]bool{}, lastNews: time.Now()}
 	s.timer = time.AfterFunc(longestCycle, s.ring)
 	return s, nil
@@ -90,7 +73,7 @@ func (s *Slurm) Submit(ctx context.Context, jobs []Job) error {
 		defer s.schedule()
 	}
 	for _, job := range jobs {
-		s.jobs[job.Key] = &slurmJob{Job: job, folder: folderOf(s.root, job.Key), report: Report{State: Running}}
+		s.jobs[job.Key] = &slurmJob{Job: job, folder: folderOf(s.Root, job.Key), report: Report{State: Running}}
 		s.unsent = append(s.unsent, s.jobs[job.Key])
 	}
 	return s.send(ctx)
@@ -109,7 +92,7 @@ func (s *Slurm) Poll(ctx context.Context, keys []string) ([]Report, error) {
 	return pollEach(keys, func(key string) (Report, error) {
 		job := s.jobs[key]
 		if job == nil {
-			return folderOf(s.root, key).settled()
+			return folderOf(s.Root, key).settled()
 		}
 		if job.report.State != Running {
 			delete(s.jobs, key)
@@ -132,7 +115,7 @@ func (s *Slurm) adopt(keys []string) error {
 		if s.jobs[key] != nil {
 			continue
 		}
-		folder := folderOf(s.root, key)
+		folder := folderOf(s.Root, key)
 		task, err := folder.task()
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -212,7 +195,7 @@ func (s *Slurm) noteOnce(topic, message string) {
 
 // schedule sets the next cycle. Slow jobs, a long silence and a slow controller each put it off.
 func (s *Slurm) schedule() {
-	wait := cmp.Or(s.Cycle, min(max(shortestCycle, s.turnaround/10, time.Since(s.lastNews)/10, 5*s.cost), longestCycle))
+	wait := cmp.Or(s.SlurmKeys.Poll, min(max(shortestCycle, s.turnaround/10, time.Since(s.lastNews)/10, 5*s.cost), longestCycle))
 	s.nextCycle = time.Now().Add(wait)
 	s.timer.Reset(wait)
 }
@@ -260,11 +243,11 @@ func (s *Slurm) Cancel(ctx context.Context, keys []string) error {
 	return nil
 }
 
-// Close stops the timer. The jobs go on.
-func (s *Slurm) Close() error {
-	s.timer.Stop()
-	return nil
-}
+// Close implements Runner.
+func (s *Slurm) Close() { s.timer.Stop() }
+
+// Keeper implements Detached.
+func (s *Slurm) Keeper() string { return "Slurm" }
 
 // command is one of Slurm's, in an environment that cannot change what it means.
 func (s *Slurm) command(ctx context.Context, name string, args ...string) *exec.Cmd {

@@ -145,7 +145,7 @@ func (s *Slurm) review(job *slurmJob, entry queueEntry) error {
 	doubt, end := shortDoubt, lost(fmt.Sprintf("the job ended without recording how, as when a disk is full; see %s", job.folder.path(slurmLog)))
 	switch started := job.folder.has(slurmLog); {
 	case entry.reason == "JobLaunchFailure":
-		end = lost(fmt.Sprintf("Slurm could not start job %s; its node must be able to write to %s", entry.id, s.root))
+		end = lost(fmt.Sprintf("Slurm could not start job %s; its node must be able to write to %s", entry.id, s.Root))
 	case entry.state != "" && !job.folder.has(exitFile):
 		doubt = longDoubt
 	case !started && !job.accepted:
@@ -183,6 +183,7 @@ func (s *Slurm) settle(job *slurmJob, end outcome) (err error) {
 	if err != nil {
 		return err
 	}
+	(&gauge{Config: s.Config, folder: job.folder}).trim(report)
 	job.report, s.lastNews, s.turnaround = report, time.Now(), time.Since(job.sent)
 	return os.RemoveAll(s.links().path(job.task))
 }

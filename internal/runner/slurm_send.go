@@ -28,7 +28,7 @@ const (
 
 // links is a folder with a link from each unsettled task to its job's folder.
 // Slurm opens a task's log through the link, so a task without one cannot start.
-func (s *Slurm) links() jobFolder { return folderOf(s.root, ".slurm") }
+func (s *Slurm) links() jobFolder { return folderOf(s.Root, ".slurm") }
 
 // sending reports whether an sbatch of a driver that was killed is still under way.
 func (s *Slurm) sending() bool {
@@ -90,8 +90,8 @@ func (s *Slurm) send(ctx context.Context) error {
 
 // stage makes the folders of a batch, and puts them on the disk, so that they outlive this machine.
 func (s *Slurm) stage(ctx context.Context, name string, batch []*slurmJob) error {
-	if strings.Contains(s.root, `\`) {
-		return SettingError{fmt.Errorf("a job of Slurm's cannot write to %s, whose path has a backslash; choose another --dir", s.root)}
+	if strings.Contains(s.Root, `\`) {
+		return SettingError{fmt.Errorf("a job of Slurm's cannot write to %s, whose path has a backslash; choose another --dir", s.Root)}
 	}
 	if err := os.MkdirAll(string(s.links()), 0o777); err != nil {
 		return err
@@ -155,7 +155,7 @@ func (s *Slurm) sbatch(ctx context.Context, name string, size int) error {
 	}
 	defer lock.Close()
 	links := s.links().path(name) + "."
-	args := append([]string{"--job-name=" + name, "--chdir=" + s.root}, s.Arguments...)
+	args := append([]string{"--job-name=" + name, "--chdir=" + s.Root}, s.arguments...)
 	inPattern, inShell := "0", "0"
 	if size > 1 {
 		inPattern, inShell = "%a", "$SLURM_ARRAY_TASK_ID"
@@ -200,14 +200,18 @@ func (s *Slurm) jobScript(job *slurmJob) string {
 		steps += " " + Quote(command)
 	}
 	steps += " </dev/null >" + StdoutFile + " 2>" + StderrFile
+	line("%s", s.patrolScript())
 	if s.Timeout == 0 {
-		line("%s", steps)
-		return b.String()
+		line("sonde_patrol $$ &")
+		line("%s; sonde_status=$?", steps)
+	} else {
+		// timeout leads a process group of its own.
+		line("timeout %f %s & sonde_group=$!", s.Timeout.Seconds(), steps)
+		line("sonde_patrol $sonde_group &")
+		line("wait $sonde_group; sonde_status=$?")
+		line("[ $sonde_status = 124 ] && { sonde_end %s; sleep 1; kill -KILL -- -$sonde_group 2>/dev/null; }", Quote(string(timedOut(s.Timeout))))
 	}
-	line("timeout %f %s &", s.Timeout.Seconds(), steps)
-	line("wait $!; sonde_status=$?")
-	line("[ $sonde_status = 124 ] && { sonde_end %s; sleep 1; kill -KILL -- -$! 2>/dev/null; }", Quote(string(timedOut(s.Timeout))))
-	line("exit $sonde_status")
+	line("kill $! 2>/dev/null; exit $sonde_status")
 	return b.String()
 }
 

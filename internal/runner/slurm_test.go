@@ -26,20 +26,20 @@ type slurmRig struct {
 	notes *[]string
 }
 
-func slurmBackend(config SlurmConfig, notes *[]string) backend {
-	return backend{job: commandJob, open: func(t *testing.T, root string, timeout time.Duration) Runner {
-		config := config
-		config.MaxJobs, config.Timeout = cmp.Or(config.MaxJobs, 100), timeout
+func slurmBackend(keys SlurmKeys, notes *[]string) backend {
+	return backend{job: commandJob, open: func(t *testing.T, config Config) Runner {
+		keys := keys
+		keys.MaxJobs = cmp.Or(keys.MaxJobs, 100)
 		config.Note = func(note string) {
 			if t.Log(note); notes != nil {
 				*notes = append(*notes, note)
 			}
 		}
-		return must(NewSlurm(root, config))(t)
+		return must(keys.Open(config))(t)
 	}}
 }
 
-func newSlurmRig(t *testing.T, config SlurmConfig) slurmRig {
+func newSlurmRig(t *testing.T, config SlurmKeys) slurmRig {
 	notes := new([]string)
 	return slurmRig{newRig(t, slurmBackend(config, notes), 0), notes}
 }
@@ -94,11 +94,11 @@ func TestSlurm(t *testing.T) {
 	for name, value := range map[string]string{"SQUEUE_PARTITION": "other", "SQUEUE_FORMAT": "%i", "SBATCH_WAIT": "1", "SLURM_JOB_ID": "7", "SLURM_RESTART_COUNT": "1"} {
 		t.Setenv(name, value)
 	}
-	together(t, map[string]func(*testing.T){"conformance": conform(slurmBackend(SlurmConfig{}, nil)), "sending": testSending, "endings": testEndings})
+	together(t, map[string]func(*testing.T){"conformance": conform(slurmBackend(SlurmKeys{}, nil)), "sending": testSending, "endings": testEndings})
 
 	t.Run("a node goes down", func(t *testing.T) {
 		for _, option := range []string{"--requeue", "--no-requeue"} {
-			r := newSlurmRig(t, SlurmConfig{Options: []string{option, "--nodelist=n2"}})
+			r := newSlurmRig(t, SlurmKeys{Options: []string{option, "--nodelist=n2"}})
 			r.submit("a", gated)
 			r.untilWritten("starts")
 			r.run("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=test")
@@ -111,7 +111,7 @@ func TestSlurm(t *testing.T) {
 		}
 	})
 	t.Run("the controller is away", func(t *testing.T) {
-		r := newSlurmRig(t, SlurmConfig{})
+		r := newSlurmRig(t, SlurmKeys{})
 		r.submit("a", gated)
 		r.untilWritten("starts")
 		check(t, sandbox.Do("down", "controller"))
@@ -132,12 +132,12 @@ func TestSlurm(t *testing.T) {
 	}
 	together(t, map[string]func(*testing.T){
 		"the time limit": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Arguments: []string{"--time=1", "--nodelist=n1"}})
+			r := newSlurmRig(t, SlurmKeys{arguments: []string{"--time=1", "--nodelist=n1"}})
 			r.submit("a", "trap 'echo 1; exit 0' TERM; sleep 600 & wait")
 			r.expect("a", Ended, "Slurm's time limit")
 		},
 		"a node falls silent": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Arguments: []string{"--nodelist=n2"}})
+			r := newSlurmRig(t, SlurmKeys{arguments: []string{"--nodelist=n2"}})
 			r.submit("a", gated)
 			r.untilWritten("starts")
 			check(t, sandbox.Do("down", "n2"))
@@ -154,7 +154,7 @@ func TestSlurm(t *testing.T) {
 func testSending(t *testing.T) {
 	together(t, map[string]func(*testing.T){
 		"arrays shrink to the site's size": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{})
+			r := newSlurmRig(t, SlurmKeys{})
 			for _, key := range r.batch(8, "echo 4711") {
 				r.expectOutput(key, "4711")
 			}
@@ -163,7 +163,7 @@ func testSending(t *testing.T) {
 			}
 		},
 		"no more than max_jobs are queued": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{MaxJobs: 2})
+			r := newSlurmRig(t, SlurmKeys{MaxJobs: 2})
 			keys := r.batch(3, gated)
 			r.until("two start", func() bool { return r.poll("2").State == Running && len(strings.Fields(r.read("starts"))) == 2 })
 			if folderOf(r.root, "2").has(".") {
@@ -175,7 +175,7 @@ func testSending(t *testing.T) {
 			}
 		},
 		"a site's limit is waited out": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Arguments: []string{"--comment=limited"}})
+			r := newSlurmRig(t, SlurmKeys{arguments: []string{"--comment=limited"}})
 			for _, key := range r.batch(4, "echo 4711") {
 				r.expectOutput(key, "4711")
 			}
@@ -184,14 +184,14 @@ func testSending(t *testing.T) {
 			}
 		},
 		"a batch that was taken without an answer is found": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Arguments: []string{"--comment=unanswered"}})
+			r := newSlurmRig(t, SlurmKeys{arguments: []string{"--comment=unanswered"}})
 			r.submit("a", "echo x >>starts; echo 4711")
 			if r.expectOutput("a", "4711"); r.read("starts") != "x\n" {
 				t.Errorf("its starts: %q", r.read("starts"))
 			}
 		},
 		"a batch that never came is given up, and cannot start later": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Arguments: []string{"--comment=dropped"}})
+			r := newSlurmRig(t, SlurmKeys{arguments: []string{"--comment=dropped"}})
 			r.submit("a", "echo x >>starts")
 			r.expect("a", Lost, "")
 			late := exec.Command("bash", slurmScript)
@@ -201,7 +201,7 @@ func testSending(t *testing.T) {
 			}
 		},
 		"a refusal leaves nothing behind": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Arguments: []string{"--partition=none"}})
+			r := newSlurmRig(t, SlurmKeys{arguments: []string{"--partition=none"}})
 			err := r.Submit(t.Context(), []Job{r.scripted("a", "")})
 			if !errors.As(err, &SettingError{}) || !strings.Contains(err.Error(), "Invalid partition name") {
 				t.Errorf("the error is %v", err)
@@ -210,7 +210,7 @@ func testSending(t *testing.T) {
 			r.expect("a", Unknown, "")
 		},
 		"set-up lines and options reach the job": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Setup: []string{"echo noise; cd /", "export WORD='it'\\''s'"}, Options: []string{"-c 2"}})
+			r := newSlurmRig(t, SlurmKeys{Setup: []string{"echo noise; cd /", "export WORD='it'\\''s'"}, Options: []string{"-c 2"}})
 			r.submit("a", `echo "$WORD $SLURM_CPUS_PER_TASK"`)
 			if r.expect("a", Ended, ""); string(folderOf(r.root, "a").tail(StdoutFile)) != "it's 2" {
 				t.Errorf("it printed %q", folderOf(r.root, "a").tail(StdoutFile))
@@ -220,7 +220,7 @@ func testSending(t *testing.T) {
 }
 
 func testEndings(t *testing.T) {
-	started := func(t *testing.T, config SlurmConfig, script string) slurmRig {
+	started := func(t *testing.T, config SlurmKeys, script string) slurmRig {
 		r := newSlurmRig(t, config)
 		r.submit("a", script)
 		r.untilWritten("starts")
@@ -228,19 +228,19 @@ func testEndings(t *testing.T) {
 	}
 	together(t, map[string]func(*testing.T){
 		"a cancelled job is lost, even if its simulator exits with 0": func(t *testing.T) {
-			r := started(t, SlurmConfig{}, "trap 'echo 1; exit 0' TERM; echo x >starts; sleep 100 & wait")
+			r := started(t, SlurmKeys{}, "trap 'echo 1; exit 0' TERM; echo x >starts; sleep 100 & wait")
 			r.run("scancel", r.entry("a").id)
 			r.expect("a", Lost, "cancelled")
 		},
 		"a requeued job is lost, and leaves the queue": func(t *testing.T) {
-			r := started(t, SlurmConfig{}, gated)
+			r := started(t, SlurmKeys{}, gated)
 			r.run("scontrol", "requeue", r.entry("a").id)
 			if r.expect("a", Lost, "requeued"); r.entry("a").live() {
 				t.Error("it is still queued")
 			}
 		},
 		"a held job is reported, and a task cancelled in the queue is lost": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Options: []string{"--hold"}})
+			r := newSlurmRig(t, SlurmKeys{Options: []string{"--hold"}})
 			r.batch(2, "echo 4711")
 			r.untilNoted("0", "JobHeld")
 			if _, err := folderOf(r.root, "0").inspect(); !errors.As(err, &SettingError{}) {
@@ -252,17 +252,17 @@ func testEndings(t *testing.T) {
 			r.expectOutput("1", "4711")
 		},
 		"too much memory fails the run": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Arguments: []string{"--mem=1M"}})
+			r := newSlurmRig(t, SlurmKeys{arguments: []string{"--mem=1M"}})
 			r.submit("a", "sleep 20")
 			r.expect("a", Ended, "out of memory")
 		},
 		"a set-up line is not the run's fault": func(t *testing.T) {
-			r := newSlurmRig(t, SlurmConfig{Setup: []string{"true", "false"}})
+			r := newSlurmRig(t, SlurmKeys{Setup: []string{"true", "false"}})
 			r.submit("a", "")
 			r.expect("a", Lost, "set-up line 2")
 		},
 		"a truncated exit file is no result": func(t *testing.T) {
-			r := started(t, SlurmConfig{}, "echo x >starts")
+			r := started(t, SlurmKeys{}, "echo x >starts")
 			r.until("it ends", func() bool { return !r.entry("a").live() })
 			check(t, os.Truncate(folderOf(r.root, "a").path(exitFile), 6))
 			r.expect("a", Lost, "without recording")
@@ -289,9 +289,10 @@ func TestVerdict(t *testing.T) {
 		{"FAILED", "exit 2 1 1\n", "", Ended, "exit code 2"},
 		{"COMPLETED", "", "", Running, ""},
 	} {
-		s := must(NewSlurm(t.TempDir(), SlurmConfig{}))(t)
-		job := &slurmJob{folder: folderOf(s.root, "a"), task: "x.0", report: Report{State: Running}}
-		check(t, errors.Join(s.Close(), job.folder.create(Job{}),
+		s := must(new(SlurmKeys).Open(Config{Root: t.TempDir()}))(t).(*Slurm)
+		job := &slurmJob{folder: folderOf(s.Root, "a"), task: "x.0", report: Report{State: Running}}
+		s.Close()
+		check(t, errors.Join(job.folder.create(Job{}),
 			os.WriteFile(job.folder.path(exitFile), []byte(c.recorded), 0o666), os.WriteFile(job.folder.path(slurmLog), []byte(c.log), 0o666)))
 		check(t, s.review(job, queueEntry{state: c.state}))
 		if got := job.report; got.State != c.want || !strings.Contains(got.Failure, c.words) || c.words == "" && got.Failure != "" {

@@ -22,20 +22,18 @@ const serverPatience = 2 * time.Minute
 // under way when the driver dies is Lost.
 type UMBridge struct {
 	watcher
-	root      string
+	Config
 	client    umbridge.Client
-	timeout   time.Duration
-	note      func(message string)
 	connected bool
 	// away says that the last request found no server, and noted that the user knows.
 	away  atomic.Bool
 	noted bool
 }
 
-// NewUMBridge returns a runner that keeps its jobs' folders in root. A zero timeout means none.
-func NewUMBridge(root string, client umbridge.Client, timeout time.Duration, note func(message string)) *UMBridge {
-	adopt := func(key string) (Report, error) { return folderOf(root, key).inspect() }
-	return &UMBridge{watcher: newWatcher(adopt), root: root, client: client, timeout: timeout, note: note}
+// NewUMBridge returns a runner for a client's server.
+func NewUMBridge(config Config, client umbridge.Client) *UMBridge {
+	adopt := func(key string) (Report, error) { return folderOf(config.Root, key).inspect() }
+	return &UMBridge{watcher: newWatcher(adopt), Config: config, client: client}
 }
 
 func (u *UMBridge) blame(err error) error {
@@ -57,7 +55,7 @@ func (u *UMBridge) Submit(ctx context.Context, jobs []Job) error {
 		u.connected = true
 	}
 	for _, job := range jobs {
-		folder := folderOf(u.root, job.Key)
+		folder := folderOf(u.Root, job.Key)
 		if err := folder.create(job); err != nil {
 			return err
 		}
@@ -79,7 +77,7 @@ func (u *UMBridge) Submit(ctx context.Context, jobs []Job) error {
 func (u *UMBridge) evaluate(ctx context.Context, job Job) ([]byte, outcome, error) {
 	start := time.Now()
 	for {
-		limited, release := within(ctx, time.Now(), u.timeout)
+		limited, release := within(ctx, time.Now(), u.Timeout)
 		reply, err := u.client.Evaluate(limited, job.Request)
 		late := limited.Err() != nil
 		release()
@@ -98,7 +96,9 @@ func (u *UMBridge) evaluate(ctx context.Context, job Job) ([]byte, outcome, erro
 		case away:
 			return nil, "", u.blame(err)
 		case late:
-			return nil, timedOut(u.timeout), nil
+			return nil, timedOut(u.Timeout), nil
+		case errors.Is(err, umbridge.ErrTooLong):
+			return nil, excess(err.Error()), nil
 		case !answered:
 			return nil, lost(fmt.Sprintf("the connection to the server broke: %v", err)), nil
 		case refusal.Status == http.StatusBadGateway || refusal.Status == http.StatusGatewayTimeout:
@@ -116,7 +116,7 @@ func (u *UMBridge) evaluate(ctx context.Context, job Job) ([]byte, outcome, erro
 func (u *UMBridge) Poll(ctx context.Context, keys []string) ([]Report, error) {
 	away := u.away.Load()
 	if away && !u.noted {
-		u.note(fmt.Sprintf("the UM-Bridge server at %s is away; Sonde keeps trying for %v", u.client.URL.Redacted(), serverPatience))
+		u.Note(fmt.Sprintf("the UM-Bridge server at %s is away; Sonde keeps trying for %v", u.client.URL.Redacted(), serverPatience))
 	}
 	u.noted = away
 	return u.watcher.Poll(ctx, keys)

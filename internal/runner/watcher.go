@@ -24,7 +24,7 @@ func (b bell) ring() {
 // Wake implements Runner.
 func (b bell) Wake() <-chan struct{} { return b }
 
-// watcher is Poll, Wake and Cancel for a runner whose goroutines follow its jobs.
+// watcher is Poll, Wake, Cancel and Close for a runner whose goroutines follow its jobs.
 type watcher struct {
 	bell
 	watched map[string]*watch
@@ -111,6 +111,9 @@ func (w *watcher) Cancel(_ context.Context, keys []string) (err error) {
 	}
 	return err
 }
+
+// Close implements Runner.
+func (w *watcher) Close() {}
 
 // within limits a context to a timeout from start. A zero timeout means none.
 func within(ctx context.Context, start time.Time, timeout time.Duration) (context.Context, context.CancelFunc) {

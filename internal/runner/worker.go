@@ -10,23 +10,16 @@ import (
 	"time"
 )
 
-// WorkerConfig describes a long-lived process that answers each line of JSON with one.
-type WorkerConfig struct {
-	// Launch has the Prepare, Commands and Env of a worker.
-	Launch Job
-	// Timeout limits a job, and is 0 for none. A worker's first job gets Startup too.
-	Timeout, Startup time.Duration
-	// Note tells the user something, on the goroutine of Poll.
-	Note func(message string)
-}
-
-// Workers gives each job to an idle worker, and starts another if there is none.
+// Workers are long-lived processes that answer each line of JSON with one. It gives each job to an idle worker,
+// and starts another if there is none.
 // Only a job that fails gets a folder: a worker's own folder logs the others.
 type Workers struct {
 	watcher
 	machine
-	WorkerConfig
-	root string
+	Config
+	// start has the Prepare, Commands and Env of a worker, whose first job gets startup beyond the timeout.
+	start   Job
+	startup time.Duration
 	// earlier holds the jobs in the workers' logs, once an unknown key has been polled.
 	earlier map[string]loggedJob
 	// silentSince is when the first job was sent, until any has ended.
@@ -44,10 +37,10 @@ type Workers struct {
 	own map[jobFolder]bool
 }
 
-// NewWorkers returns a runner that keeps its workers' folders in root.
-func NewWorkers(root string, config WorkerConfig) (*Workers, error) {
+// NewWorkers returns a runner whose workers a job starts.
+func NewWorkers(config Config, start Job, startup time.Duration) (*Workers, error) {
 	m, err := thisMachine()
-	w := &Workers{machine: m, WorkerConfig: config, root: root, own: map[jobFolder]bool{}}
+	w := &Workers{machine: m, Config: config, start: start, startup: startup, own: map[jobFolder]bool{}}
 	w.watcher = newWatcher(w.takeOver)
 	return w, err
 }
@@ -93,7 +86,7 @@ func (w *Workers) serve(ctx context.Context, process *worker, job Job) (_ *worke
 				return nil, Report{}, err
 			}
 			if limit > 0 {
-				limit += w.Startup
+				limit += w.startup
 			}
 		}
 		replies, late, err := process.exchange(ctx, []task{{Job: job}}, limit)
@@ -109,7 +102,7 @@ func (w *Workers) serve(ctx context.Context, process *worker, job Job) (_ *worke
 		case err != nil:
 		case ctx.Err() != nil:
 			end = interrupted
-		case late && fresh && w.Startup == 0:
+		case late && fresh && w.startup == 0:
 			end = timedOut(limit) + ", the worker's start included (startup allows time for that)"
 		case late:
 			end = timedOut(limit)
@@ -132,7 +125,7 @@ func (w *Workers) serve(ctx context.Context, process *worker, job Job) (_ *worke
 
 // conclude gives a job that got no reply a folder, with the last that its worker printed.
 func (w *Workers) conclude(job Job, worker jobFolder, end outcome) (Report, error) {
-	folder := folderOf(w.root, job.Key)
+	folder := folderOf(w.Root, job.Key)
 	job.Prepare = func(string) error {
 		return errors.Join(
 			os.WriteFile(folder.path(StdoutFile), worker.tail(StdoutFile), 0o666),
@@ -177,7 +170,7 @@ func (w *Workers) Poll(ctx context.Context, keys []string) ([]Report, error) {
 }
 
 // Close dismisses the idle workers. A busy one finishes its job first, and logs it.
-func (w *Workers) Close() error {
+func (w *Workers) Close() {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	var leaving sync.WaitGroup
@@ -186,12 +179,11 @@ func (w *Workers) Close() error {
 	}
 	leaving.Wait()
 	w.idle, w.closed = nil, true
-	return nil
 }
 
 // takeOver reports on a job from its folder or else from the logs, and follows it if a worker still has it.
 func (w *Workers) takeOver(key string) (Report, error) {
-	folder := folderOf(w.root, key)
+	folder := folderOf(w.Root, key)
 	if report, err := folder.recorded(); !errors.Is(err, fs.ErrNotExist) {
 		return report, err
 	}

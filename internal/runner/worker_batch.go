@@ -19,7 +19,7 @@ const (
 	maxBacklog = 512
 )
 
-// Room is how many jobs Queue should get.
+// Room implements Batcher.
 func (w *Workers) Room() int {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -29,7 +29,7 @@ func (w *Workers) Room() int {
 	return maxBacklog - len(w.backlog)
 }
 
-// Queue takes jobs that wait for a busy worker, where Submit would start another. A Submit must follow.
+// Queue implements Batcher. Its jobs wait for a busy worker, where Submit would start another.
 func (w *Workers) Queue(jobs []Job) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

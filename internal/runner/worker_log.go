@@ -3,6 +3,7 @@ package runner
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -18,7 +19,8 @@ const journalFile = ".sonde-jobs"
 
 // loggedJob is a job that a worker was sent.
 type loggedJob struct {
-	Job
+	key    string
+	run    int
 	worker jobFolder
 	// reply is nil if the log has none.
 	reply []byte
@@ -30,7 +32,7 @@ type loggedJob struct {
 }
 
 func (j loggedJob) report() Report {
-	if j.reply == nil || replyFault(j.reply, j.Run) != "" {
+	if j.reply == nil || replyFault(j.reply, j.run) != "" {
 		return Report{State: Lost}
 	}
 	return Report{State: Ended, Reply: j.reply}
@@ -40,7 +42,7 @@ func (j loggedJob) report() Report {
 func (w *Workers) readLogs() error {
 	w.earlier = map[string]loggedJob{}
 	for n := 1; ; n++ {
-		folder := folderOf(w.root, workerPrefix+strconv.Itoa(n))
+		folder := folderOf(w.Root, workerPrefix+strconv.Itoa(n))
 		if !folder.has(".") {
 			return nil
 		}
@@ -60,8 +62,8 @@ func (w *Workers) readLogs() error {
 		}
 		for _, job := range jobs {
 			// A job that one worker did not answer may have gone to another.
-			if other := w.earlier[job.Key]; other.orphan == nil && other.report().State == Lost {
-				w.earlier[job.Key] = job
+			if other := w.earlier[job.key]; other.orphan == nil && other.report().State == Lost {
+				w.earlier[job.key] = job
 			}
 		}
 	}
@@ -95,38 +97,30 @@ func (w *Workers) reclaim(folder jobFolder, jobs []loggedJob) error {
 	return nil
 }
 
+// readLog reads up to a line that is too long. A missing file has no lines.
 func readLog(folder jobFolder) (jobs []loggedJob, err error) {
-	err = eachLine(folder.path(journalFile), func(line []byte) {
-		key, number, _ := strings.Cut(string(line), " ")
+	journal, err := os.ReadFile(folder.path(journalFile))
+	for line := range strings.Lines(string(journal[:bytes.LastIndexByte(journal, '\n')+1])) {
+		key, number, _ := strings.Cut(strings.TrimSpace(line), " ")
 		run, _ := strconv.Atoi(number)
-		jobs = append(jobs, loggedJob{Job: Job{Key: key, Run: run}, worker: folder, index: len(jobs)})
-	})
-	answered := 0
-	return jobs, errors.Join(err, eachLine(folder.path(StdoutFile), func(line []byte) {
-		if isReply(line) && answered < len(jobs) {
-			jobs[answered].reply = bytes.Clone(line)
-			answered++
+		jobs = append(jobs, loggedJob{key: key, run: run, worker: folder, index: len(jobs)})
+	}
+	output, problem := os.Open(folder.path(StdoutFile))
+	if err = cmp.Or(err, problem); problem == nil {
+		defer output.Close()
+		lines := replyLines(output)
+		for answered := 0; answered < len(jobs) && lines.Scan(); {
+			if isReply(lines.Bytes()) {
+				jobs[answered].reply = bytes.Clone(lines.Bytes())
+				answered++
+			}
 		}
-	}))
-}
-
-// eachLine visits the whole lines of a file, up to one that is too long. A missing file has none.
-func eachLine(path string, visit func(line []byte)) error {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+		err = cmp.Or(err, lines.Err())
 	}
-	defer file.Close()
-	lines := wholeLines(file)
-	for lines.Scan() {
-		visit(lines.Bytes())
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, bufio.ErrTooLong) {
+		err = nil
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return nil
-	}
-	return lines.Err()
+	return jobs, err
 }
 
 // await follows the job of an earlier driver's worker. It ends that worker, unless it has more to answer.
@@ -135,11 +129,17 @@ func (w *Workers) await(ctx context.Context, job loggedJob) (Report, error) {
 	if job.batched {
 		limit = batchTime
 	} else if job.index == 0 && limit > 0 {
-		limit += w.Startup
+		limit += w.startup
 	}
 	limited, release := within(ctx, job.orphan.started, limit)
 	defer release()
-	for {
+	written, sent := &gauge{Config: w.Config, folder: job.worker}, Job{Key: job.key}
+	for written.rebase(); ; {
+		if end := written.read(); end != "" && !job.batched {
+			endTree(job.orphan.pid, job.worker.path(lockFile))
+			written.trim(end.report())
+			return w.conclude(sent, job.worker, end)
+		}
 		start := time.Now()
 		alive, err := job.worker.alive()
 		if err != nil {
@@ -157,9 +157,9 @@ func (w *Workers) await(ctx context.Context, job loggedJob) (Report, error) {
 		case answered || !alive:
 			return jobs[job.index].report(), nil
 		case late && (ctx.Err() != nil || job.batched):
-			return w.conclude(job.Job, job.worker, interrupted)
+			return w.conclude(sent, job.worker, interrupted)
 		case late:
-			return w.conclude(job.Job, job.worker, timedOut(limit))
+			return w.conclude(sent, job.worker, timedOut(limit))
 		}
 		// A long log is read less often.
 		pause(limited, adoptedPoll+20*time.Since(start))

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -39,6 +41,9 @@ type worker struct {
 	exited                 chan struct{}
 	// quickRuns counts the runs that took less than quickRun. Each slower one halves it.
 	quickRuns int
+	// sent counts the exchanges, and excess is set if the worker was ended for writing too much in one.
+	sent   atomic.Int64
+	excess atomic.Pointer[outcome]
 }
 
 func (w *Workers) spawn() (*worker, error) {
@@ -60,19 +65,34 @@ func (w *Workers) spawn() (*worker, error) {
 		return nil, err
 	}
 	defer stdout.Close()
-	p.input, p.output, p.lines = input, output, wholeLines(output)
+	p.input, p.output, p.lines = input, output, replyLines(output)
 
-	shell := w.command(workerScript, w.Launch)
+	shell := w.command(workerScript, w.start)
 	shell.Stdin, shell.Stdout = stdin, stdout
 	// A reply that Python kept in its buffer would never come.
-	owner, err := w.launch(folder, shell, append([]string{"PYTHONUNBUFFERED=1"}, w.Launch.Env...))
+	owner, err := w.launch(folder, shell, append([]string{"PYTHONUNBUFFERED=1"}, w.start.Env...))
 	if err != nil {
 		p.closeFiles()
 		return nil, err
 	}
 	p.pid = owner.pid
+	written, sent := &gauge{Config: w.Config, folder: folder}, int64(1)
+	recall := patrol(func() bool {
+		if now := p.sent.Load(); now > sent {
+			sent = now
+			written.rebase()
+		}
+		end := written.read()
+		if end != "" {
+			p.excess.Store(&end)
+			endTree(p.pid, folder.path(lockFile))
+			written.trim(end.report())
+		}
+		return end == ""
+	})
 	go func() {
 		_ = shell.Wait() // The exit file has the outcome.
+		recall()
 		close(p.exited)
 	}()
 	return p, nil
@@ -84,10 +104,10 @@ func (w *Workers) newFolder() (jobFolder, error) {
 	defer w.mutex.Unlock()
 	for {
 		w.started++
-		folder := folderOf(w.root, workerPrefix+strconv.Itoa(w.started))
+		folder := folderOf(w.Root, workerPrefix+strconv.Itoa(w.started))
 		if !folder.has(".") {
 			w.own[folder] = true
-			return folder, folder.create(w.Launch)
+			return folder, folder.create(w.start)
 		}
 	}
 }
@@ -102,6 +122,7 @@ func (p *worker) exchange(ctx context.Context, tasks []task, limit time.Duration
 	if _, err := p.journal.Write(keys); err != nil {
 		return nil, false, err
 	}
+	p.sent.Add(1)
 	start := time.Now()
 	limited, release := within(ctx, start, limit)
 	defer release()
@@ -119,11 +140,23 @@ func (p *worker) exchange(ctx context.Context, tasks []task, limit time.Duration
 	return replies, late, nil
 }
 
-// wholeLines splits a worker's output. A last line that lacks its end may have been cut short, and is dropped.
-func wholeLines(file *os.File) *bufio.Scanner {
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, maxLineBytes)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
+// replyLines splits a worker's output, and passes over most lines that are neither a reply nor
+// lastWords. A last line that lacks its end may have been cut short, and is dropped.
+func replyLines(output io.Reader) *bufio.Scanner {
+	lines, searched := bufio.NewScanner(output), 0
+	lines.Buffer(make([]byte, 16<<10), maxLineBytes)
+	lines.Split(func(data []byte, _ bool) (int, []byte, error) {
+		if bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		chatter, _, _ := bytes.Cut(data, []byte("{"))
+		chatter, _, _ = bytes.Cut(chatter, []byte(lastWords))
+		skipped := bytes.LastIndexByte(chatter, '\n') + 1
+		n, line, err := bufio.ScanLines(data[skipped:], false)
+		return skipped + n, line, err
+	})
 	return lines
 }
 
@@ -140,8 +173,12 @@ func replyFault(reply []byte, run int) string {
 
 // death says why a worker gave no reply. The worker has ended.
 func (p *worker) death(ctx context.Context) (outcome, error) {
+	if end := p.excess.Load(); end != nil {
+		<-p.exited
+		return *end, nil
+	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		return failed(fmt.Sprintf("the worker printed a line longer than the limit of %d MB", maxLineBytes>>20)), nil
+		return excess(fmt.Sprintf("the worker printed a line longer than the limit of %d MB", maxLineBytes>>20)), nil
 	}
 	text, err := os.ReadFile(p.folder.path(exitFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

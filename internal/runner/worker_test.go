@@ -22,9 +22,9 @@ import (
 // workerRig has workers that run a shell line, and read a run's number from each request.
 func workerRig(t *testing.T, line string, timeout, startup time.Duration) *rig {
 	b := workerBackend
-	b.open = func(t *testing.T, root string, timeout time.Duration) Runner {
+	b.open = func(t *testing.T, config Config) Runner {
 		launch := Job{Commands: []string{`reply() { echo "{\"run\": $1}"; }; ` + line}}
-		return must(NewWorkers(root, WorkerConfig{Launch: launch, Timeout: timeout, Startup: startup}))(t)
+		return must(NewWorkers(config, launch, startup))(t)
 	}
 	return newRig(t, b, timeout)
 }
@@ -156,8 +156,9 @@ func TestUMBridge(t *testing.T) {
 		}))
 		t.Cleanup(server.Close)
 		b := umbridgeBackend
-		b.open = func(t *testing.T, root string, _ time.Duration) Runner {
-			return NewUMBridge(root, umbridge.Client{URL: must(url.Parse(server.URL))(t), Inputs: 1}, 0, func(note string) { notes = append(notes, note) })
+		b.open = func(t *testing.T, config Config) Runner {
+			config.Note = func(note string) { notes = append(notes, note) }
+			return NewUMBridge(config, umbridge.Client{URL: must(url.Parse(server.URL))(t), Inputs: 1})
 		}
 		return newRig(t, b, 0), server, &notes
 	}

@@ -1,6 +1,7 @@
 package simio
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,24 +33,33 @@ type Command struct {
 // StudyDir is the variable that holds the folder of the study file.
 const StudyDir = "study_dir"
 
+// maxCommandBytes keeps a line within what Linux takes as one argument.
+const maxCommandBytes = 100_000
+
 // ParseCommand finds the placeholders of a shell line, and how each is quoted.
 func ParseCommand(line string, variables []Variable) (*Command, error) {
-	template, err := ParseTemplate(line, variables)
+	if len(line) > maxCommandBytes {
+		return nil, fmt.Errorf("it is longer than the limit of %d characters; put it in a template, and run that", maxCommandBytes)
+	}
+	template, err := ParseTemplate([]byte(line), variables)
 	if err != nil {
 		return nil, err
 	}
 	c := &Command{template: template, quotings: make([]quoting, len(template.fields))}
 	// The shell's parser sees one character in place of each placeholder.
-	offsets, length := make([]uint, len(template.fields)), 0
-	text := template.join(func(i int, f field) string {
-		length += len(template.literals[i]) + 1
-		offsets[i], c.quotings[i] = uint(length-1), bare
-		if f.Name == StudyDir {
+	var text bytes.Buffer
+	offsets := make([]uint, len(template.fields))
+	template.join(&text, func(i int) string {
+		offsets[i], c.quotings[i] = uint(text.Len()), bare
+		switch f := template.fields[i]; {
+		case f == nil:
+			return "{{"
+		case f.Name == StudyDir:
 			return "."
 		}
 		return "0"
 	})
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser().Parse(&text, "")
 	if problem, ok := errors.AsType[syntax.ParseError](err); ok {
 		err = errors.New(problem.Text)
 	}
@@ -62,10 +72,9 @@ func ParseCommand(line string, variables []Variable) (*Command, error) {
 
 	// Outer nodes come first, so the innermost quoting is the one that stays.
 	mark := func(node syntax.Node, q quoting) {
-		for i, offset := range offsets {
-			if node.Pos().Offset() <= offset && offset < node.End().Offset() {
-				c.quotings[i] = q
-			}
+		first, _ := slices.BinarySearch(offsets, node.Pos().Offset())
+		for i, end := first, node.End().Offset(); i < len(offsets) && offsets[i] < end; i++ {
+			c.quotings[i] = q
 		}
 	}
 	written := map[*syntax.Word]bool{}
@@ -119,19 +128,20 @@ func plainText(parts []syntax.WordPart) string {
 // could mean anything to the shell travels in a variable, never in the line.
 func (c *Command) Render(values []float64, prefix string) (line string, env []string) {
 	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/"
-	line = c.template.join(func(i int, f field) string {
-		text := f.text(values[f.index])
-		if c.quotings[i] == verbatim || text != "" && strings.Trim(text, harmless) == "" {
+	var b strings.Builder
+	c.template.join(&b, func(i int) string {
+		text := c.template.fill(i, values)
+		if c.template.fields[i] == nil || c.quotings[i] == verbatim || text != "" && strings.Trim(text, harmless) == "" {
 			return text
 		}
 		name := fmt.Sprintf("%s_%d", prefix, i+1)
 		env = append(env, name+"="+text)
 		return fmt.Sprintf(string(c.quotings[i]), name)
 	})
-	return line, env
+	return b.String(), env
 }
 
 // Names reports whether the line has a placeholder for the variable.
 func (c *Command) Names(variable string) bool {
-	return slices.ContainsFunc(c.template.fields, func(f field) bool { return f.Name == variable })
+	return slices.ContainsFunc(c.template.fields, func(f *field) bool { return f != nil && f.Name == variable })
 }

@@ -94,35 +94,40 @@ type DakotaResult struct {
 }
 
 func (d DakotaResult) find(folder *Folder, file string, t *tally) error {
-	text, err := folder.text(file)
-	if err != nil {
-		return err
+	values, err := parsed(folder, file, func(text []byte) ([]string, error) {
+		values, labels, err := parseDakotaResults(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		if len(values) != len(d.Functions) {
+			return nil, fmt.Errorf("%s has %d values where %d are needed, for %.200s", file, len(values), len(d.Functions), strings.Join(d.Functions, ", "))
+		}
+		if slices.Equal(labels, d.Functions) || !slices.Equal(slices.Sorted(slices.Values(labels)), slices.Sorted(slices.Values(d.Functions))) {
+			return values, nil
+		}
+		ordered := make([]string, len(values))
+		for i, name := range d.Functions {
+			ordered[i] = values[slices.Index(labels, name)]
+		}
+		return ordered, nil
+	})
+	if err == nil {
+		t.add(parseNumber(values[d.Index]))
 	}
-	values, labels, err := parseDakotaResults(text)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	if len(values) != len(d.Functions) {
-		return fmt.Errorf("%s has %d values where %d are needed, for %s", file, len(values), len(d.Functions), strings.Join(d.Functions, ", "))
-	}
-	index := d.Index
-	if !slices.Equal(labels, d.Functions) && slices.Equal(slices.Sorted(slices.Values(labels)), slices.Sorted(slices.Values(d.Functions))) {
-		index = slices.Index(labels, d.Functions[index])
-	}
-	t.add(parseNumber(values[index]))
-	return nil
+	return err
 }
 
 // parseDakotaResults returns each value with its label, which may be empty. It passes over gradients and Hessians.
 func parseDakotaResults(text []byte) (values, labels []string, err error) {
 	text = bytes.TrimSpace(text)
 	if len(text) >= 4 && strings.EqualFold(string(text[:4]), "fail") {
-		return nil, nil, fmt.Errorf("the driver reports %s", Excerpt(string(text)))
+		return nil, nil, fmt.Errorf("the driver reports %s", Excerpt(text))
 	}
-	for token := range strings.FieldsSeq(string(text)) {
-		if token[0] == '[' {
+	for field := range bytes.FieldsSeq(text) {
+		if field[0] == '[' || len(values) > maxMatches {
 			break
 		}
+		token := string(field[:min(len(field), 1000)])
 		_, number := table.ParseNumber(token)
 		word := strings.ToLower(strings.TrimLeft(token, "+-"))
 		switch last := len(values) - 1; {

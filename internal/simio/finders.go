@@ -1,13 +1,12 @@
 package simio
 
 import (
+	"bytes"
 	"cmp"
-	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,105 +39,22 @@ func (LastLine) find(folder *Folder, file string, t *tally) error {
 	return nil
 }
 
-type regexFinder struct {
-	text  string
-	regex *regexp.Regexp
-	// runOn matches what follows a number that was cut short.
-	runOn *regexp.Regexp
-}
-
-// Regex finds the first group of each match, or the whole match if it has no group.
-func Regex(text string) (Finder, error) {
-	tree, err := syntax.Parse(text, syntax.Perl&^syntax.OneLine)
-	if err != nil {
-		return nil, err
-	}
-	if tree.MaxCap() == 0 {
-		tree = &syntax.Regexp{Op: syntax.OpCapture, Cap: 1, Sub: []*syntax.Regexp{tree}}
-	}
-	// A group that takes only digits would pass over a final NaN, and give an earlier number.
-	words := `(?i)[-+]?\b(?:nan|inf|infinity)\b`
-	if hasWord(tree) {
-		words += `|\*{2,}` // Fortran's overflow. With no word to go by, a banner would pass for it.
-	}
-	nonFinite, _ := syntax.Parse(words, syntax.Perl)
-	widen(tree, nonFinite)
-	regex, err := regexp.Compile(tree.String())
-	return &regexFinder{text, regex, regexp.MustCompile(`^(?:\.?\d|\.?[eEdD][-+]?\d)`)}, err
-}
-
-// hasWord reports whether a regex has letters to match outside its groups.
-func hasWord(tree *syntax.Regexp) bool {
-	return tree.Op == syntax.OpLiteral && slices.ContainsFunc(tree.Rune, unicode.IsLetter) ||
-		tree.Op != syntax.OpCapture && slices.ContainsFunc(tree.Sub, hasWord)
-}
-
-func widen(tree, other *syntax.Regexp) {
-	if tree.Op == syntax.OpCapture && tree.Cap == 1 {
-		tree.Sub = []*syntax.Regexp{{Op: syntax.OpAlternate, Sub: []*syntax.Regexp{tree.Sub[0], other}}}
-		return
-	}
-	for _, sub := range tree.Sub {
-		widen(sub, other)
-	}
-}
-
-// search returns a part of the text that has the matches which count, and those in it that have a number.
-func (r *regexFinder) search(text []byte, reduce Reduction) ([]byte, [][]int) {
-	all := func(text []byte) [][]int {
-		return slices.DeleteFunc(r.regex.FindAllSubmatchIndex(text, -1), func(match []int) bool { return match[2] < 0 })
-	}
-	if reduce == First {
-		if match := r.regex.FindSubmatchIndex(text); match != nil && match[2] >= 0 {
-			return text, [][]int{match}
-		}
-	}
-	// A long log is searched from its end. A match near the cut may owe itself to the cut, and is not trusted.
-	for size := 64 << 10; reduce == Last && size < len(text)/2; size *= 8 {
-		end := text[len(text)-size:]
-		if matches := all(end); len(matches) > 0 && matches[len(matches)-1][0] > size/2 {
-			return end, matches
-		}
-	}
-	return text, all(text)
-}
-
-func (r *regexFinder) find(folder *Folder, file string, t *tally) error {
-	text, err := folder.text(file)
-	if err != nil {
-		return err
-	}
-	text, matches := r.search(text, t.reduce)
-	for _, match := range matches {
-		from, to := match[2], match[3]
-		number := string(text[from:to])
-		// A fixed-width field may touch the next, so what a counted group takes is taken on trust.
-		after := text[to:min(to+4, len(text))]
-		comma := to == match[1] && t.layout.Decimal != "." && !strings.ContainsAny(number, ".,") && len(after) > 1 && after[0] == ',' && unicode.IsDigit(rune(after[1]))
-		if comma || r.runOn.Match(after) && !strings.Contains(r.text, "{") {
-			t.add(0, fmt.Errorf(`the regex takes only %s of a longer number; (\S+) takes all of it`, Excerpt(number)))
-			continue
-		}
-		t.add(t.parse(number))
-	}
-	if t.count == 0 {
-		return fmt.Errorf("the regex '%s' matches nothing in %s", r.text, file)
-	}
-	return nil
-}
-
 type jsonFinder struct{ text, path string }
+
+var pathStep = lazyRegex(`^(?:\.([^.\[\]]+)|\.?\[(\d+|\*)\]|\.?\["([^"]*)"\]|\.?\['([^']*)'\])`)
 
 // JSONPath finds a number, or a list of them, by a path such as "a.b[0].c" or "$.steps[*].stress".
 func JSONPath(text string) (Finder, error) {
-	step := regexp.MustCompile(`^(?:\.([^.\[\]]+)|\.?\[(\d+|\*)\]|\.?\["([^"]*)"\]|\.?\['([^']*)'\])`)
+	if len(text) > maxRegexBytes {
+		return nil, fmt.Errorf("it is longer than the limit of %d characters", maxRegexBytes)
+	}
 	rest := strings.TrimPrefix(text, "$")
 	if rest != "" && rest[0] != '.' && rest[0] != '[' {
 		rest = "." + rest
 	}
 	steps := []string{"@this"}
 	for rest != "" {
-		match := step.FindStringSubmatch(rest)
+		match := pathStep().FindStringSubmatch(rest)
 		if match == nil {
 			return nil, fmt.Errorf("cannot read the path at %q; write it like a.b[0].c or steps[*].stress", rest)
 		}
@@ -151,26 +67,43 @@ func JSONPath(text string) (Finder, error) {
 	return &jsonFinder{text, strings.Join(steps, ".")}, nil
 }
 
-// withoutNonFinite puts null for Python's NaN and Infinity, which JSON lacks, so that they spoil only the outputs that they are.
-func withoutNonFinite(text []byte) []byte {
-	return regexp.MustCompile(`([:,\[]\s*)(?:NaN|-?Infinity)\b`).ReplaceAll(text, []byte("${1}null"))
+var nonFinite = lazyRegex(`(?i)([:,\[]\s*)-?(?:nan|inf|infinity)\b`)
+
+// validJSON returns a document with null for Python's NaN and Infinity, which JSON lacks, so that they
+// spoil only the outputs that they are. It is nil for no document. gjson's own check recurses without bound.
+func validJSON(text []byte) []byte {
+	if json.Valid(text) {
+		return text
+	}
+	if bytes.ContainsAny(text, "nN") {
+		if text = nonFinite().ReplaceAll(text, []byte("${1}null")); json.Valid(text) {
+			return text
+		}
+	}
+	return nil
 }
 
+// document is valid JSON.
+type document []byte
+
 func (j *jsonFinder) find(folder *Folder, file string, t *tally) error {
-	text, err := folder.text(file)
+	text, err := parsed(folder, file, func(text []byte) (document, error) {
+		if text = validJSON(text); text == nil {
+			return nil, fmt.Errorf("%s is not one whole JSON document, at most 10,000 levels deep", file)
+		}
+		return text, nil
+	})
 	if err != nil {
 		return err
-	}
-	if text = withoutNonFinite(text); !gjson.ValidBytes(text) {
-		return fmt.Errorf("%s is not one whole JSON document", file)
 	}
 	var add func(gjson.Result)
 	add = func(result gjson.Result) {
 		switch {
 		case result.IsArray():
-			for _, item := range result.Array() {
+			result.ForEach(func(_, item gjson.Result) bool {
 				add(item)
-			}
+				return true
+			})
 		case result.Type == gjson.String:
 			t.add(parseNumber(result.Str))
 		case result.Exists():
@@ -189,11 +122,13 @@ type columnFinder struct {
 	words []string
 }
 
+var conditionWord = lazyRegex(`\d[\w.]*|[\pL_][\pL\d_]*\s*\(?`)
+
 // Column finds the cells of a table's column, by its name or else its position
 // from 1, in the rows where a condition holds. An empty condition takes all.
 func Column(name string, position int, where string) (Finder, error) {
 	c := &columnFinder{column: cmp.Or(name, strconv.Itoa(position)), where: where}
-	for _, word := range regexp.MustCompile(`\d[\w.]*|[\pL_][\pL\d_]*\s*\(?`).FindAllString(where, -1) {
+	for _, word := range conditionWord().FindAllString(where, -1) {
 		word = strings.TrimSpace(word)
 		if !unicode.IsDigit(rune(word[0])) && !strings.HasSuffix(word, "(") && !slices.Contains([]string{"and", "or", "not", "in"}, word) {
 			c.words = append(c.words, word)
@@ -238,7 +173,7 @@ func (c *columnFinder) find(folder *Folder, file string, t *tally) error {
 		return fmt.Errorf("where: %w", err)
 	}
 	selection := table.Selection{Numbers: append([]int{column}, condition.Uses()...), KeepMissing: true}
-	err = reader.Each(context.Background(), selection, func(block *table.Block) error {
+	err = reader.Each(folder.ctx, selection, func(block *table.Block) error {
 		columns, holds := make([][]float64, len(reader.Names)), make([]float64, block.Len())
 		for i, position := range selection.Numbers {
 			columns[position] = block.Numbers[i]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -17,14 +16,14 @@ func folderWith(t *testing.T, text string) *Folder {
 	if err := os.WriteFile(filepath.Join(dir, "out"), []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return NewFolder(dir)
+	return NewFolder(t.Context(), dir, 1<<30)
 }
 
-func must(finder Finder, err error) Finder {
+func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
-	return finder
+	return value
 }
 
 func TestRead(t *testing.T) {
@@ -70,18 +69,29 @@ func TestRead(t *testing.T) {
 		{text: "r = 1,5\n", finder: digits, decimal: ".", want: 1},
 		{text: "r = 1.5,2.5\n", finder: digits, want: 1.5},
 		{text: "r = -1,5E+01\n", finder: anything, decimal: ",", want: -15},
+		{text: "r = 1.5e-3\n", finder: must(Regex(`r = (\d{1,3}\.\d+)`)), problem: "longer number"},
+		{text: "r = -1.5\n", finder: must(Regex(`r\D+([\d.]+)`)), problem: "longer number"},
+		{text: "r = .5\n", finder: must(Regex(`r\D+(\d+)`)), problem: "longer number"},
+		{text: "r = 125\n", finder: must(Regex(`r.*(\S+)`)), problem: "longer number"},
+		{text: "r = 1e-5\n", finder: must(Regex(`(\d+)$`)), problem: "longer number"},
+		{text: "r....15 step-3 ---4\n", finder: must(Regex(`\d+`)), reduce: Mean, want: 22.0 / 3},
+		{text: "r:-3\n", finder: must(Regex(`r:-(\d+)`)), want: 3},
+		{text: "1.50-2.50\n", finder: must(Regex(`-?\d\.\d+`)), want: -2.5},
+		{text: "1.502.50\n", finder: must(Regex(`\d\.\d{2}`)), want: 2.5},
 		{text: "s = 1\n", finder: anything, problem: "matches nothing"},
 
 		{text: document, finder: must(JSONPath(`$.a["b.c"][1]`)), want: 2.5},
 		{text: document, finder: must(JSONPath("steps[*].s")), reduce: Mean, want: 5},
 		{text: document, finder: must(JSONPath("bad")), problem: "not a finite number"},
 		{text: document, finder: must(JSONPath("steps[2].s")), problem: "has nothing at"},
+		{text: strings.Repeat("[", 1<<20), finder: must(JSONPath("a")), problem: "10,000 levels"},
 		{text: `{"a": 1.2`, finder: must(JSONPath("a")), problem: "not one whole JSON"},
 
 		{text: series, finder: must(Column("stress", 0, "")), want: 8},
 		{text: series, finder: must(Column("STRESS", 0, "TIME > 1e2 and abs(stress) < 10 * pi")), reduce: Max, want: 9},
 		{text: "0 50\n1 7\n", finder: must(Column("", 2, "x1 < 1")), want: 50},
 		{text: "Results\n\ntime;stress\r\n0,5;1,25\r\n", finder: must(Column("stress", 0, "")), want: 1.25},
+		{text: "time stress\ns MPa\n0 5\n1 6\n", finder: must(Column("stress", 0, "")), want: 6},
 		{text: series + "104,nan\n", finder: must(Column("stress", 0, "")), problem: "line 6"},
 		{text: series + "104", finder: must(Column("stress", 0, "")), problem: "line 6"},
 		{text: series, finder: must(Column("stress", 0, "time > 200")), problem: "no rows where"},
@@ -97,7 +107,7 @@ func TestRead(t *testing.T) {
 
 func TestJudge(t *testing.T) {
 	folder := folderWith(t, "start\n  solver diverged at step 4\nend\n")
-	pattern := func(text string) *Pattern { return &Pattern{regexp.MustCompile(text), []string{"absent", "out"}} }
+	pattern := func(text string) *Pattern { return must(NewPattern(text, "absent", "out")) }
 	if err := folder.Judge(pattern("end"), pattern("panic")); err != nil {
 		t.Error(err)
 	}
@@ -127,7 +137,7 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, finder := range finders {
 			source := Source{File: "out", Finder: finder, Reduce: Mean}
-			if value, err := source.Read(NewFolder(dir)); err == nil && !num.Finite(value) {
+			if value, err := source.Read(NewFolder(t.Context(), dir, 1<<30)); err == nil && !num.Finite(value) {
 				t.Errorf("%T gave %v", finder, value)
 			}
 		}

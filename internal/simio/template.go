@@ -3,13 +3,16 @@
 package simio
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
+	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"example.com/sonde/internal/spell"
 	"example.com/sonde/internal/table"
@@ -32,10 +35,11 @@ func (v Variable) Text(value float64) string {
 // Template is text with placeholders. Its other bytes are kept, in whatever encoding.
 type Template struct {
 	// literals has one more element than fields, and the two alternate.
-	literals []string
-	fields   []field
+	literals [][]byte
+	// A field that is nil stands for two opening braces.
+	fields []*field
 	// ways holds, for each variable's index, one field of each format that it has.
-	ways map[int][]field
+	ways map[int][]*field
 }
 
 // field is one placeholder.
@@ -57,39 +61,56 @@ func (e *LineError) Error() string { return e.Err.Error() }
 // literalBraces is how a template spells two opening braces.
 const literalBraces = `{{"{{"}}`
 
-var (
-	// A letter must follow the braces, so that {{1, 2}, {3, 4}} stays as it is.
-	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(regexp.QuoteMeta(literalBraces) + `|\{\{[ \t]*([\pL_][^{}\n]*)\}\}`)
-	})
-	formatPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^%[-+ 0#]*(\d{0,3})(?:\.\d{1,3})?[deEfgGs]$`)
-	})
-)
+// maxPlaceholders bounds those of one template.
+const maxPlaceholders = 1_000_000
 
-// ParseTemplate finds the placeholders of text. Its error is a *LineError.
-func ParseTemplate(text string, variables []Variable) (*Template, error) {
-	t, literal, end := &Template{ways: map[int][]field{}}, "", 0
-	known := map[string]field{}
-	for _, match := range placeholderPattern().FindAllStringSubmatchIndex(text, -1) {
-		literal, end = literal+text[end:match[0]], match[1]
-		if match[2] < 0 {
-			literal += "{{"
+var formatPattern = lazyRegex(`^%[-+ 0#]*(\d{0,3})(?:\.\d{1,3})?[deEfgGs]$`)
+
+// ParseTemplate finds the placeholders of text, which it keeps. Its error is a *LineError.
+func ParseTemplate(text []byte, variables []Variable) (*Template, error) {
+	t, known := &Template{ways: map[int][]*field{}}, map[string]*field{literalBraces: nil}
+	for end := 0; ; {
+		at, placeholder := nextPlaceholder(text[end:])
+		if t.literals = append(t.literals, text[end:end+at]); placeholder == nil {
+			return t, nil
+		}
+		end += at + len(placeholder)
+		fail := func(err error) error { return &LineError{1 + bytes.Count(text[:end], []byte("\n")), err} }
+		f, ok := known[string(placeholder)]
+		if !ok {
+			parsed, err := parseField(string(placeholder[2:len(placeholder)-2]), variables)
+			if err != nil {
+				return nil, fail(fmt.Errorf("%s: %w", placeholder, err))
+			}
+			f = &parsed
+			known[string(placeholder)], t.ways[f.index] = f, append(t.ways[f.index], f)
+		}
+		if t.fields = append(t.fields, f); len(t.fields) > maxPlaceholders {
+			return nil, fail(fmt.Errorf("it has more than the limit of %d placeholders", maxPlaceholders))
+		}
+	}
+}
+
+// nextPlaceholder returns the first placeholder, with its braces, and its offset. If there is none, that is the end.
+func nextPlaceholder(text []byte) (at int, placeholder []byte) {
+	for ; ; at++ {
+		skipped := bytes.Index(text[at:], []byte("{{"))
+		if skipped < 0 {
+			return len(text), nil
+		}
+		at += skipped
+		if bytes.HasPrefix(text[at:], []byte(literalBraces)) {
+			return at, text[at : at+len(literalBraces)]
+		}
+		// A letter must follow the braces, so that {{1, 2}, {3, 4}} stays as it is.
+		rest := text[at+2:]
+		if first, _ := utf8.DecodeRune(bytes.TrimLeft(rest, " \t")); first != '_' && !unicode.IsLetter(first) {
 			continue
 		}
-		inner := text[match[2]:match[3]]
-		f, ok := known[inner]
-		if !ok {
-			var err error
-			if f, err = parseField(inner, variables); err != nil {
-				return nil, &LineError{1 + strings.Count(text[:end], "\n"), fmt.Errorf("%s: %w", text[match[0]:end], err)}
-			}
-			known[inner], t.ways[f.index] = f, append(t.ways[f.index], f)
+		if n := bytes.IndexAny(rest, "{}\n"); n >= 0 && bytes.HasPrefix(rest[n:], []byte("}}")) {
+			return at, text[at : at+n+4]
 		}
-		t.literals, t.fields, literal = append(t.literals, literal), append(t.fields, f), ""
 	}
-	t.literals = append(t.literals, literal+text[end:])
-	return t, nil
 }
 
 func parseField(text string, variables []Variable) (field, error) {
@@ -115,7 +136,7 @@ func parseField(text string, variables []Variable) (field, error) {
 	return f, nil
 }
 
-func (f field) text(value float64) string {
+func (f *field) text(value float64) string {
 	switch {
 	case f.format == "":
 		return f.Text(value)
@@ -130,7 +151,7 @@ func (f field) text(value float64) string {
 }
 
 // written returns the value that a simulator reads where the field shows value.
-func (f field) written(value float64) (float64, error) {
+func (f *field) written(value float64) (float64, error) {
 	text := f.text(value)
 	if f.width > 0 && len(text) > f.width {
 		return 0, fmt.Errorf("{{%s:%s}}: %s is wider than %d characters", f.Name, f.format, text, f.width)
@@ -141,33 +162,47 @@ func (f field) written(value float64) (float64, error) {
 	return strconv.ParseFloat(strings.TrimSpace(text), 64)
 }
 
-// Render replaces the placeholders. values are in the order of the variables.
-func (t *Template) Render(values []float64) string {
-	return t.join(func(_ int, f field) string { return f.text(values[f.index]) })
-}
-
-func (t *Template) join(fill func(i int, f field) string) string {
-	var b strings.Builder
-	for i, f := range t.fields {
-		b.WriteString(t.literals[i])
-		b.WriteString(fill(i, f))
+// fill returns the text of the field at a position. values are in the order of the variables.
+func (t *Template) fill(i int, values []float64) string {
+	if f := t.fields[i]; f != nil {
+		return f.text(values[f.index])
 	}
-	b.WriteString(t.literals[len(t.fields)])
-	return b.String()
+	return "{{"
 }
 
-// Filled returns up to limit rendered lines that have a placeholder, each after its number.
-func (t *Template) Filled(values []float64, limit int) []string {
-	var filled []string
-	lines, number, shown := strings.Split(t.Render(values), "\n"), 1, 0
-	for i := range t.fields {
-		if number += strings.Count(t.literals[i], "\n"); number == shown {
-			continue
+// join writes the text with what fill gives for each field. w must keep its first error, as a bufio.Writer does.
+func (t *Template) join(w io.Writer, fill func(i int) string) {
+	for i, literal := range t.literals {
+		if _, _ = w.Write(literal); i < len(t.fields) {
+			_, _ = io.WriteString(w, fill(i))
 		}
+	}
+}
+
+// Write writes the text with its placeholders replaced.
+func (t *Template) Write(w io.Writer, values []float64) error {
+	buffered := bufio.NewWriter(w)
+	t.join(buffered, func(i int) string { return t.fill(i, values) })
+	return buffered.Flush()
+}
+
+// Filled returns the start of up to limit lines that have a placeholder, each after its number.
+func (t *Template) Filled(values []float64, limit int) (filled []string) {
+	const width = 200
+	newline := []byte("\n")
+	for i, number := 0, 1; i < len(t.fields); {
 		if len(filled) == limit {
 			return append(filled, "...")
 		}
-		filled, shown = append(filled, fmt.Sprintf("%d: %.200s", number, strings.TrimRight(lines[number-1], "\r"))), number
+		number += bytes.Count(t.literals[i], newline)
+		line := fmt.Sprintf("%.*s", width, t.literals[i][bytes.LastIndexByte(t.literals[i], '\n')+1:])
+		for ended := false; !ended && i < len(t.fields); i++ {
+			var rest []byte
+			if rest, _, ended = bytes.Cut(t.literals[i+1], newline); len(line) < width {
+				line += fmt.Sprintf("%s%.*s", t.fill(i, values), width, rest)
+			}
+		}
+		filled = append(filled, fmt.Sprintf("%d: %.*s", number, width, strings.TrimRight(line, "\r")))
 	}
 	return filled
 }

@@ -18,7 +18,7 @@ var testVariables = []Variable{{Name: "x1"}, {Name: "x10"}, {Name: "wood", Label
 
 func mustParse(t testing.TB, text string) *Template {
 	t.Helper()
-	template, err := ParseTemplate(text, testVariables)
+	template, err := ParseTemplate([]byte(text), testVariables)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +33,7 @@ func TestRender(t *testing.T) {
 		`{{1, 2}, {3, 4}} {{"{{"}}x1}}`:         "{{1, 2}, {3, 4}} {{x1}}",
 		"${{{x1}}}":                             "${101325.04}",
 	} {
-		if got := mustParse(t, text).Render([]float64{101325.04, 1e8, 1}); got != want {
+		if got := render(mustParse(t, text), []float64{101325.04, 1e8, 1}); got != want {
 			t.Errorf("%q gave %q, want %q", text, got, want)
 		}
 	}
@@ -47,7 +47,7 @@ func TestTemplateErrors(t *testing.T) {
 		"\n\n{{wood:%d}}": "takes a format",
 		"\n\n{{x1:10.4}}": "takes a format",
 	} {
-		_, err := ParseTemplate(text, testVariables)
+		_, err := ParseTemplate([]byte(text), testVariables)
 		if problem, ok := errors.AsType[*LineError](err); !ok || problem.Line != 3 || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q at line 3", text, err, want)
 		}
@@ -58,7 +58,7 @@ func TestEveryDigitIsWritten(t *testing.T) {
 	template := mustParse(t, "{{x1}}")
 	rapid.Check(t, func(t *rapid.T) {
 		x := rapid.Float64().Draw(t, "x")
-		text := template.Render([]float64{x})
+		text := render(template, []float64{x})
 		if back, err := strconv.ParseFloat(text, 64); err != nil || back != x {
 			t.Fatalf("%v was written as %s", x, text)
 		}
@@ -88,7 +88,7 @@ func TestPrepare(t *testing.T) {
 		Links:     []File{{Source: source, Target: "b/link"}},
 		Templates: []File{{Target: "c/deck", Template: mustParse(t, "{{x1}}")}},
 	}
-	if err := deck.Prepare(folder, []float64{2}); err != nil {
+	if err := deck.Prepare(t.Context(), folder, []float64{2}); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{"a/copy": "{{x1}}", "b/link": "{{x1}}", "c/deck": "2"} {
@@ -124,13 +124,30 @@ func FuzzTemplate(f *testing.F) {
 		if command, err := ParseCommand(text, testVariables); err == nil {
 			command.Render(values, "V")
 		}
-		template, err := ParseTemplate(text, testVariables)
+		template, err := ParseTemplate([]byte(text), testVariables)
 		if err != nil {
 			return
 		}
 		template.Filled(values, 3)
-		if got := template.Render(values); !strings.Contains(text, "{{") && got != text {
+		if got := render(template, values); !strings.Contains(text, "{{") && got != text {
 			t.Errorf("%q became %q", text, got)
 		}
 	})
+}
+
+func render(template *Template, values []float64) string {
+	var b strings.Builder
+	_ = template.Write(&b, values) // A Builder takes everything.
+	return b.String()
+}
+
+func TestFitExponent(t *testing.T) {
+	for value, want := range map[float64]float64{
+		-1.2345678901234567e-100: -1.234567890123e-100, 1.2345678901234567e-6: 1.23456789012346e-6,
+		9.999999999999998e-7: 1e-6, 1e-300: 1e-300, -0.00012345678901234567: -0.00012345678901234567,
+	} {
+		if got, err := FitExponent(value); got != want || err != nil {
+			t.Errorf("%v gives %v, %v; want %v", value, got, err, want)
+		}
+	}
 }

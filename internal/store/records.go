@@ -52,9 +52,9 @@ func (c *Change) Empty() bool {
 	return len(c.Settings)+len(c.Editions)+len(c.Records)+len(c.Abandoned)+len(c.Withdrawn) == 0
 }
 
-// Commit makes the change durable. It cannot be interrupted: finished runs are always worth the wait.
-func (s *Store) Commit(change Change) error {
-	return s.transact(context.Background(), func(tx *sql.Tx) (err error) {
+// Commit makes the whole change durable or, if ctx ends first, none of it.
+func (s *Store) Commit(ctx context.Context, change Change) error {
+	return s.transact(ctx, func(tx *sql.Tx) (err error) {
 		exec := func(query string, args ...any) {
 			if err == nil {
 				_, err = tx.Exec(query, args...)

@@ -31,13 +31,13 @@ func TestCommitsReadBack(t *testing.T) {
 		want.Records = append(want.Records, Record{Run: run, Edition: 1, Attempt: 2})
 	}
 	s := open(t, path)
-	if err := s.Commit(Change{Contents: want}); err != nil {
+	if err := s.Commit(t.Context(), Change{Contents: want}); err != nil {
 		t.Fatal(err)
 	}
 	want.Records[0].Status, want.Records[0].Outputs = study.Done, []float64{math.MaxFloat64}
 	want.Records[1].Status, want.Records[1].Reason = study.Failed, "'); DROP TABLE runs; --"
 	want.Records = want.Records[:40]
-	if err := s.Commit(Change{Contents: Contents{Records: want.Records[:2]}, Withdrawn: []int{41}}); err != nil {
+	if err := s.Commit(t.Context(), Change{Contents: Contents{Records: want.Records[:2]}, Withdrawn: []int{41}}); err != nil {
 		t.Fatal(err)
 	}
 	got, err := Read(t.Context(), path)

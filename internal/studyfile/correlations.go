@@ -22,7 +22,9 @@ func (s *Study) readCorrelations(n node) error {
 		pairs   []space.Correlation
 		entries []node
 		texts   []string
+		inputs  = s.Space.Names()
 	)
+reading:
 	for _, entry := range n.items() {
 		var keys correlationKeys
 		if err := entry.decode(&keys); err != nil {
@@ -30,7 +32,7 @@ func (s *Study) readCorrelations(n node) error {
 		}
 		var names []string
 		for _, item := range keys.Inputs.items() {
-			name, err := item.word(s.Space.Names())
+			name, err := item.word(inputs)
 			if err != nil {
 				return err
 			}
@@ -38,7 +40,10 @@ func (s *Study) readCorrelations(n node) error {
 				pairs, entries = append(pairs, space.Correlation{A: other, B: name, Value: keys.Value}), append(entries, entry)
 				texts = append(texts, fmt.Sprint(min(other, name), " ", max(other, name), " ", keys.Value))
 			}
-			names = append(names, name)
+			if names = append(names, name); len(pairs) > len(inputs)*len(inputs)/2 {
+				// Some pair is given twice, which Correlate reports.
+				break reading
+			}
 		}
 		if len(names) < 2 {
 			return keys.Inputs.errorf(`must name two inputs, as in ["a", "b"]`)

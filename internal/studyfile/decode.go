@@ -1,10 +1,14 @@
 package studyfile
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
 
 	"example.com/sonde/internal/spell"
 )
@@ -16,7 +20,8 @@ import (
 //	oneof  the words that it can be, if it is one of a few
 //
 // A pointer is a key whose absence matters. A slice also takes a single value.
-// A node is left to its owner, and a type that is a decoder reads itself.
+// A node is left to its owner, and a type that is a decoder reads itself. So does
+// a toml.Unmarshaler of another package, whose error says what the value must be.
 type decoder interface{ decode(n node) error }
 
 // decode reads a table into pointers to structs, and refuses any key that none of them has.
@@ -66,8 +71,16 @@ func (n node) into(target reflect.Value, choices []string) error {
 	if n.value == nil {
 		return nil
 	}
-	if custom, ok := target.Addr().Interface().(decoder); ok {
+	switch custom := target.Addr().Interface().(type) {
+	case decoder:
 		return custom.decode(n)
+	case *time.Duration:
+		return n.duration(custom)
+	case toml.Unmarshaler:
+		if err := custom.UnmarshalTOML(n.value); err != nil {
+			return n.wrongType(err.Error())
+		}
+		return nil
 	}
 	switch target.Kind() {
 	case reflect.Pointer:
@@ -162,6 +175,18 @@ func (n node) number() (float64, error) {
 		}
 	}
 	return 0, n.wrongType("a number")
+}
+
+// duration reads a length of time such as "1h30m", or a number of seconds.
+func (n node) duration(into *time.Duration) (err error) {
+	text := strings.ReplaceAll(fmt.Sprint(n.value), " ", "")
+	if seconds, err := n.number(); err == nil {
+		text = fmt.Sprintf("%fs", seconds)
+	}
+	if *into, err = time.ParseDuration(text); err != nil || *into <= 0 {
+		return n.wrongType(`a length of time such as "90s", "10m" or "1h30m"`)
+	}
+	return nil
 }
 
 // count returns a whole number from 0 up, which may be written like 1e6.

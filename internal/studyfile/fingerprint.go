@@ -1,14 +1,18 @@
 package studyfile
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -18,21 +22,22 @@ const hashLimit = 64 << 20
 // Fingerprint describes each part of a simulator, under the name that a message gives it.
 type Fingerprint map[string]string
 
+// optional starts the name of a part that counts as changed only if both fingerprints have it.
+const optional = "?"
+
 // Changes lists the parts in which two fingerprints differ.
 func (f Fingerprint) Changes(other Fingerprint) []string {
 	var parts []string
-	for part := range f {
-		if f[part] != other[part] {
-			parts = append(parts, part)
-		}
-	}
-	for part := range other {
-		if _, ok := f[part]; !ok {
-			parts = append(parts, part)
+	for _, side := range []Fingerprint{f, other} {
+		for part := range side {
+			name, lenient := strings.CutPrefix(part, optional)
+			if f[part] != other[part] && (!lenient || f[part] != "" && other[part] != "") {
+				parts = append(parts, name)
+			}
 		}
 	}
 	slices.Sort(parts)
-	return parts
+	return slices.Compact(parts)
 }
 
 // Watcher takes fingerprints of a simulator. It reads a file again only when its size or date changes.
@@ -48,7 +53,7 @@ type watchedFile struct {
 }
 
 // Watch returns a watcher of the command, the patterns, the templates, the
-// files, the links and the scripts that the command names.
+// files, the links, the scripts that the command names, and their modules.
 func (s *Study) Watch() (*Watcher, error) {
 	w := &Watcher{files: map[string]*watchedFile{}}
 	if s.Simulator == nil {
@@ -77,6 +82,7 @@ func (s *Study) Watch() (*Watcher, error) {
 			for _, path := range []string{s.resolve(word), filepath.Join(s.Dir, "state", "runs", "1", word)} {
 				if !given[filepath.Clean(word)] && s.isScript(path) {
 					w.files["the script "+strings.TrimPrefix(word, "./")] = &watchedFile{path: path}
+					s.watchModules(w, path, given)
 					break
 				}
 			}
@@ -84,6 +90,35 @@ func (s *Study) Watch() (*Watcher, error) {
 	}
 	return w, nil
 }
+
+// watchModules adds the scripts beside a script that it imports or names, and theirs in turn.
+func (s *Study) watchModules(w *Watcher, script string, seen map[string]bool) {
+	if info, err := os.Stat(script); seen[script] || err != nil || info.Size() > 1<<20 {
+		return
+	}
+	seen[script] = true
+	text, _ := os.ReadFile(script) // The fingerprint reports the error.
+	for _, match := range modulePattern().FindAllSubmatch(text, -1) {
+		names := []string{string(match[2])}
+		for module := range strings.SplitSeq(string(match[1]), ",") {
+			module, _, _ = strings.Cut(strings.TrimSpace(module), " ")
+			module = strings.ReplaceAll(module, ".", "/")
+			names = append(names, module+".py", module+"/__init__.py")
+		}
+		for _, name := range names {
+			if path := filepath.Join(filepath.Dir(script), name); !seen[path] && s.isScript(path) {
+				relative, _ := filepath.Rel(s.Dir, path)
+				w.files[optional+"the script "+filepath.ToSlash(relative)] = &watchedFile{path: path}
+				s.watchModules(w, path, seen)
+			}
+		}
+	}
+}
+
+// modulePattern finds Python's imports, and the files that R, Julia and shell scripts source.
+var modulePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[ \t]*(?:(?:from|import)[ \t]+([\w., ]+)|(?:source|include|\.)[ \t(][^#\n]*?([\w-]+\.(?:[Rr]|jl|sh|bash))\b)`)
+})
 
 // isScript tells a program from the logs and data that a command also names.
 // Installed programs, outside the study's folder, are no part of the study.
@@ -112,11 +147,11 @@ func (s *Study) isScript(path string) bool {
 }
 
 // Fingerprint describes the simulator as it is now.
-func (w *Watcher) Fingerprint() (Fingerprint, error) {
+func (w *Watcher) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	parts := Fingerprint{}
 	maps.Copy(parts, w.definitions)
 	for name, file := range w.files {
-		if err := file.refresh(); err != nil {
+		if err := cmp.Or(file.refresh(), ctx.Err()); err != nil {
 			return nil, err
 		}
 		parts[name] = file.digest

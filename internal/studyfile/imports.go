@@ -2,6 +2,7 @@ package studyfile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -9,9 +10,6 @@ import (
 	"example.com/sonde/internal/table"
 	"example.com/sonde/study"
 )
-
-// maxImported bounds the rows of an imported table.
-const maxImported = 10_000_000
 
 type importKeys struct {
 	File    string `key:"file,required" doc:"a table of earlier runs"`
@@ -31,13 +29,30 @@ func (k tableKeys) options() table.Options {
 	return table.Options{Separator: k.Separator, Decimal: k.Decimal, HeaderLine: k.HeaderLine, Sheet: k.Sheet}
 }
 
-// openTable opens a table that the study file names.
-func (s *Study) openTable(path string, keys tableKeys) (*table.Reader, error) {
+// openTable opens a table that the study file names, once it has counted its rows: they may be too many to hold.
+func (s *Study) openTable(path string, keys tableKeys, limit int) (_ *table.Reader, rows int, err error) {
 	file, err := s.locate(path)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return table.Open(s.shown(file.Source), keys.options())
+	reader, err := table.Open(s.shown(file.Source), keys.options())
+	if err != nil {
+		return nil, 0, err
+	}
+	defer reader.Close()
+	tooMany := fmt.Errorf("%s has more than the limit of %d rows", reader.Name, limit)
+	// Any other fault is met again as the rows are read.
+	err = reader.Each(context.Background(), table.Selection{KeepMissing: true}, func(block *table.Block) error {
+		if rows += block.Len(); reader.Exceeds(rows, limit) {
+			return tooMany
+		}
+		return nil
+	})
+	if errors.Is(err, tooMany) {
+		return nil, 0, err
+	}
+	reader, err = table.Open(reader.Name, keys.options())
+	return reader, rows, err
 }
 
 func (s *Study) readImport(n node) error {
@@ -49,7 +64,7 @@ func (s *Study) readImport(n node) error {
 	} else if err := n.decode(&keys); err != nil {
 		return err
 	}
-	reader, err := s.openTable(keys.File, keys.tableKeys)
+	reader, count, err := s.openTable(keys.File, keys.tableKeys, min(maxRows, maxValues/s.Width()))
 	if err != nil {
 		return n.blame(err)
 	}
@@ -61,6 +76,7 @@ func (s *Study) readImport(n node) error {
 	if err != nil {
 		return n.blame(err)
 	}
+	s.Imported = make([]study.Run, 0, count)
 	skipped, err := s.importRows(rows, keys)
 	if skipped > 0 {
 		s.Warnings = append(s.Warnings, n.errorf("rows left out for lack of a number: %d", skipped).Error())
@@ -81,8 +97,6 @@ func (s *Study) importRows(rows *Rows, keys importKeys) (skipped int, err error)
 		switch {
 		case err != nil:
 			return err
-		case len(s.Imported) == maxImported:
-			return fmt.Errorf("%s has more than the limit of %d rows", rows.Name, maxImported)
 		case !placed || row.Gap >= 0 && keys.Missing != "failed":
 			if skipped++; skipped == 1 {
 				firstGap = row

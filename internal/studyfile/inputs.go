@@ -22,6 +22,7 @@ type Input struct {
 	// Definition spells the entry in one way, so that an edit can be noticed.
 	Definition string
 
+	law      dist.Law
 	formula  *formula.Formula
 	constant float64
 	rounding simio.Rounding
@@ -63,7 +64,7 @@ func (s *Study) readInputs(table node) error {
 			return err
 		}
 		if law != nil {
-			input.Axis = len(varying)
+			input.Axis, input.law = len(varying), law
 			varying = append(varying, space.Input{Name: name, Law: law, Labels: input.Labels, Chosen: !n.has("law") && !n.has("weights")})
 			if _, err := space.New(varying[input.Axis]); err != nil {
 				return n.blame(err)
@@ -139,7 +140,7 @@ func checkLawlessKeys(n node) error {
 
 // readValues takes all numbers or all texts. Texts become the input's labels, and their indices its values.
 func readValues(items []node, input *Input) ([]float64, error) {
-	values := make([]float64, len(items))
+	values, listed := make([]float64, len(items)), map[string]bool{}
 	for i, item := range items {
 		if _, text := items[0].value.(string); !text {
 			var err error
@@ -154,10 +155,12 @@ func readValues(items []node, input *Input) ([]float64, error) {
 			return nil, err
 		case strings.ContainsFunc(label, unicode.IsControl):
 			return nil, item.errorf("%q has a line break or another control character", label)
-		case slices.Contains(input.Labels, label):
+		case listed[label]:
 			return nil, item.errorf("%q is listed twice", label)
+		case i == maxLabels:
+			return nil, item.errorf("it lists more than the limit of %d texts", maxLabels)
 		}
-		input.Labels, values[i] = append(input.Labels, label), float64(i)
+		input.Labels, values[i], listed[label] = append(input.Labels, label), float64(i), true
 	}
 	return values, nil
 }
@@ -173,7 +176,7 @@ func (s *Study) variables() []formula.Variable {
 
 // readFormulas returns the formula, or nil, of each entry of a table. The entries are the variables from first on.
 func readFormulas(table node, names []string, variables []formula.Variable, first int) ([]*formula.Formula, error) {
-	formulas := make([]*formula.Formula, len(names))
+	formulas, scope := make([]*formula.Formula, len(names)), formula.NewScope(variables)
 	for i, name := range names {
 		n := table.child(name)
 		if !n.has("formula") {
@@ -184,7 +187,7 @@ func readFormulas(table node, names []string, variables []formula.Variable, firs
 		if err != nil {
 			return nil, err
 		}
-		if formulas[i], err = formula.Parse(keys.Formula, variables); err != nil {
+		if formulas[i], err = scope.Parse(keys.Formula); err != nil {
 			return nil, n.child("formula").blame(err)
 		}
 		for _, used := range formulas[i].Uses() {
@@ -214,9 +217,17 @@ func (s *Study) warnOfUnusedInputs(table node) {
 	for _, output := range s.Outputs {
 		note(output.formula)
 	}
+	var unused []string
 	for i, input := range s.Inputs {
 		if input.Axis >= 0 && !used[i] && !input.written && !input.inGoal {
-			s.Warnings = append(s.Warnings, table.child(input.Name).errorf("no template, command or formula uses it").Error())
+			unused = append(unused, input.Name)
 		}
+	}
+	const shown = 10
+	for _, name := range unused[:min(shown, len(unused))] {
+		s.Warnings = append(s.Warnings, table.child(name).errorf("no template, command or formula uses it").Error())
+	}
+	if len(unused) > shown {
+		s.Warnings = append(s.Warnings, table.errorf("nothing uses %d more of them", len(unused)-shown).Error())
 	}
 }

@@ -249,7 +249,7 @@ type empiricalKeys struct {
 func (k *empiricalKeys) law(_, _ float64) (dist.Law, error) { return dist.Values(k.values, nil) }
 
 func (s *Study) readColumn(keys *empiricalKeys) ([]float64, error) {
-	reader, err := s.openTable(keys.File, keys.tableKeys)
+	reader, _, err := s.openTable(keys.File, keys.tableKeys, maxRows)
 	if err != nil {
 		return nil, err
 	}

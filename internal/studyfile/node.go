@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/BurntSushi/toml"
 	"golang.org/x/text/encoding/unicode"
@@ -16,8 +17,11 @@ import (
 // document is a parsed study file.
 type document struct {
 	path, text string
-	meta       toml.MetaData
-	top        map[string]toml.Primitive
+	root       node
+	// order has the keys within each table, by the table's own key, as the file lists them.
+	order map[string][]string
+	// places is the file parsed again in the way that tells where its keys stand.
+	places func() (toml.MetaData, map[string]toml.Primitive)
 	// outputs are the names that a goal can use, once [outputs] has been read.
 	outputs []string
 }
@@ -37,16 +41,30 @@ func parseDocument(path string, data []byte) (node, error) {
 		return node{}, fmt.Errorf("%s: %w", path, err)
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	doc, values := &document{path: path, text: text}, map[string]any{}
-	if _, err = toml.Decode(text, &values); err == nil {
-		doc.meta, err = toml.Decode(text, &doc.top)
+	if at, err := checkShape(text + "\n"); err != nil {
+		return node{}, fmt.Errorf("%s:%d: %w", path, 1+strings.Count(text[:at], "\n"), err)
 	}
+	values := map[string]any{}
+	meta, err := toml.Decode(text, &values)
 	if problem, ok := errors.AsType[toml.ParseError](err); ok {
 		lines := strings.Split(text, "\n")
 		hint := syntaxHint(problem.Message, lines[min(max(problem.Position.Line, 1), len(lines))-1])
 		return node{}, fmt.Errorf("%s:%d: %s%s", path, problem.Position.Line, problem.Message, hint)
 	}
-	return node{doc: doc, value: values}, err
+	doc := &document{path: path, text: text, order: map[string][]string{}}
+	doc.root = node{doc: doc, value: values}
+	doc.places = sync.OnceValues(func() (meta toml.MetaData, top map[string]toml.Primitive) {
+		meta, _ = toml.Decode(text, &top) // It has been parsed once.
+		return meta, top
+	})
+	seen := map[string]bool{}
+	for _, key := range meta.Keys() {
+		for ; len(key) > 0 && !seen[key.String()]; key = key[:len(key)-1] {
+			table := key[:len(key)-1].String()
+			doc.order[table], seen[key.String()] = append(doc.order[table], key[len(key)-1]), true
+		}
+	}
+	return doc.root, err
 }
 
 func syntaxHint(message, line string) string {
@@ -84,11 +102,9 @@ func (n node) names() ([]string, error) {
 		return nil, n.wrongType("a table, as in { key = value }")
 	}
 	names, seen := make([]string, 0, len(table)), map[string]bool{}
-	for _, key := range n.doc.meta.Keys() {
-		if len(key) > len(n.key) && slices.Equal(key[:len(n.key)], n.key) {
-			if name := key[len(n.key)]; !seen[name] && table[name] != nil {
-				names, seen[name] = append(names, name), true
-			}
+	for _, name := range n.doc.order[n.key.String()] {
+		if table[name] != nil {
+			names, seen[name] = append(names, name), true
 		}
 	}
 	// The library does not list the keys of every table within a list.
@@ -110,17 +126,18 @@ func (n node) line() int {
 	if line := n.entryLine(); line > 0 {
 		return line
 	}
-	line, table := 0, n.doc.top
+	line := 0
+	meta, table := n.doc.places()
 	for _, name := range n.key {
 		primitive, ok := table[name]
 		if !ok {
 			break
 		}
-		if place, ok := errors.AsType[toml.ParseError](n.doc.meta.PrimitiveDecode(primitive, &refuser{})); ok {
+		if place, ok := errors.AsType[toml.ParseError](meta.PrimitiveDecode(primitive, &refuser{})); ok {
 			line = max(line, place.Position.Line)
 		}
 		table = nil
-		if n.doc.meta.PrimitiveDecode(primitive, &table) != nil {
+		if meta.PrimitiveDecode(primitive, &table) != nil {
 			break
 		}
 	}

@@ -10,35 +10,34 @@ import (
 	"time"
 
 	"example.com/sonde/dist"
-	"example.com/sonde/internal/runner"
 	"example.com/sonde/internal/simio"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/internal/umbridge"
 )
 
-// Protocol says how a simulator gets its inputs and gives its outputs, besides by templates and patterns.
-type Protocol string
+// protocol says how a simulator gets its inputs and gives its outputs, besides by templates and patterns.
+type protocol string
 
 // The protocols. A plain command has none.
 const (
-	Dakota   Protocol = "dakota"
-	Worker   Protocol = "worker"
-	UMBridge Protocol = "umbridge"
+	dakota   protocol = "dakota"
+	worker   protocol = "worker"
+	umBridge protocol = "umbridge"
 )
 
 // protocolKeys are the keys of [simulator] that only some protocols take.
 type protocolKeys struct {
-	Protocol Protocol `key:"protocol" oneof:"dakota worker" doc:"how the command gets its inputs and gives its outputs"`
+	Protocol protocol `key:"protocol" oneof:"dakota worker" doc:"how the command gets its inputs and gives its outputs"`
 	Send     []string `key:"send" doc:"the inputs that the protocol sends, in order; all unless set"`
 	dakotaKeys
-	Startup  duration `key:"startup" doc:"how much longer than timeout a worker's first run may take"`
-	UMBridge string   `key:"umbridge" doc:"the URL of a UM-Bridge server, in place of a command"`
-	Model    string   `key:"model" doc:"the name of the server's model"`
-	Config   node     `key:"config" doc:"a table that the server gets with each run"`
+	Startup  time.Duration `key:"startup" doc:"how much longer than timeout a worker's first run may take"`
+	UMBridge string        `key:"umbridge" doc:"the URL of a UM-Bridge server, in place of a command"`
+	Model    string        `key:"model" doc:"the name of the server's model"`
+	Config   node          `key:"config" doc:"a table that the server gets with each run"`
 }
 
 // checkKeys refuses the keys that the protocol has no use for.
-func (p Protocol) checkKeys(n node) error {
+func (p protocol) checkKeys(n node) error {
 	owners := map[string]string{
 		"aprepro": `protocol = "dakota"`, "parameters_file": `protocol = "dakota"`, "results_file": `protocol = "dakota"`,
 		"analysis_components": `protocol = "dakota"`, "verbatim": `protocol = "dakota"`,
@@ -48,9 +47,9 @@ func (p Protocol) checkKeys(n node) error {
 	switch p {
 	case "":
 		owners["send"] = "protocol or umbridge"
-	case Worker:
+	case worker:
 		useless = []string{"templates", "success", "failure"}
-	case UMBridge:
+	case umBridge:
 		own, useless = "umbridge", []string{"command", "protocol", "templates", "files", "links"}
 	}
 	names, _ := n.names()
@@ -67,22 +66,22 @@ func (p Protocol) checkKeys(n node) error {
 // readProtocol follows the reading of the commands, and gives the outputs written as {} their source.
 func (s *Study) readProtocol(n node, keys simulatorKeys) error {
 	sim := s.Simulator
-	if sim.Protocol = keys.Protocol; n.has("umbridge") {
-		sim.Protocol = UMBridge
+	if sim.protocol = keys.Protocol; n.has("umbridge") {
+		sim.protocol = umBridge
 	}
-	if err := sim.Protocol.checkKeys(n); err != nil {
+	if err := sim.protocol.checkKeys(n); err != nil {
 		return err
 	}
-	if sim.Protocol != UMBridge && len(sim.Commands) == 0 {
+	if sim.protocol != umBridge && len(sim.Commands) == 0 {
 		return n.errorf(`"command" is missing: a shell line, or a list of them, run in a fresh folder`)
 	}
-	if sim.Protocol == "" {
+	if sim.protocol == "" {
 		return nil
 	}
 	if err := s.readSent(n.child("send"), keys.Send); err != nil {
 		return err
 	}
-	sim.definitions["the protocol"] = string(sim.Protocol)
+	sim.definitions["the protocol"] = string(sim.protocol)
 	for _, key := range []string{"send", "model", "config", "verbatim"} {
 		if n.has(key) {
 			sim.definitions["the key "+key] = canonical(n.child(key).value)
@@ -94,11 +93,11 @@ func (s *Study) readProtocol(n node, keys simulatorKeys) error {
 			returned = append(returned, &s.Outputs[i])
 		}
 	}
-	switch sim.Protocol {
-	case Dakota:
+	switch sim.protocol {
+	case dakota:
 		return s.readDakota(n, keys.dakotaKeys, keys.Command[len(keys.Command)-1], returned)
-	case Worker:
-		sim.Startup = time.Duration(keys.Startup)
+	case worker:
+		sim.startup = keys.Startup
 		return s.readWorker(n)
 	}
 	return s.readUMBridge(n, keys.protocolKeys, returned)
@@ -156,12 +155,12 @@ func (s *Study) readUMBridge(n node, keys protocolKeys, returned []*Output) erro
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return n.child("umbridge").wrongType(`a URL such as "http://localhost:4242"`)
 	}
-	sim.Server = umbridge.Client{URL: address, Model: keys.Model, Inputs: len(sim.sent), Outputs: len(returned)}
+	sim.server = umbridge.Client{URL: address, Model: keys.Model, Inputs: len(sim.sent), Outputs: len(returned)}
 	if keys.Config.value != nil {
 		if _, err := keys.Config.names(); err != nil {
 			return err
 		}
-		if sim.Server.Config, err = json.Marshal(keys.Config.value); err != nil {
+		if sim.server.Config, err = json.Marshal(keys.Config.value); err != nil {
 			return keys.Config.errorf("JSON has no nan or inf")
 		}
 	}
@@ -181,8 +180,8 @@ func (s *Study) readUMBridge(n node, keys protocolKeys, returned []*Output) erro
 	return nil
 }
 
-// kindOf reports whether an input takes only whole numbers, and whether it varies over an interval.
-func (s *Study) kindOf(input Input) (whole, continuous bool) {
+// kind reports whether an input takes only whole numbers, and whether it varies over an interval.
+func (input *Input) kind() (whole, continuous bool) {
 	isWhole := func(x float64) bool { return x == math.Trunc(x) && math.Abs(x) < 1<<53 }
 	if input.Constant() {
 		return isWhole(input.constant), false
@@ -190,7 +189,7 @@ func (s *Study) kindOf(input Input) (whole, continuous bool) {
 	if input.Axis < 0 {
 		return false, false
 	}
-	law, discrete := s.Space.Inputs()[input.Axis].Law.(dist.Discrete)
+	law, discrete := input.law.(dist.Discrete)
 	if !discrete {
 		return false, true
 	}
@@ -206,41 +205,9 @@ func (s *Study) kindOf(input Input) (whole, continuous bool) {
 	return true, false
 }
 
-// Job returns the job of a run, from the values of Placeholders.
-func (sim *Simulator) Job(key string, values []float64) runner.Job {
-	job := runner.Job{Key: key, Run: int(values[len(values)-3])}
-	if sim.Protocol == Worker || sim.Protocol == UMBridge {
-		job.Request = sim.request(values)
-	}
-	if sim.Protocol == UMBridge || sim.Protocol == Worker && sim.Slurm == nil {
-		return job
-	}
-	job.Prepare = func(folder string) error { return sim.Prepare(folder, values) }
-	job.Commands, job.Env = sim.Lines(values)
-	switch last := len(job.Commands) - 1; sim.Protocol {
-	case Dakota:
-		sim.dakota.complete(&job)
-	case Worker:
-		// Each job of a cluster starts a worker for its one request.
-		job.Commands[last] = "exec <" + runner.RequestFile + "; " + job.Commands[last]
-	}
-	return job
-}
-
-// Launch returns the job that starts a worker.
-func (s *Study) Launch() runner.Job {
-	values := make([]float64, len(s.Simulator.variables))
-	for i, input := range s.Inputs {
-		values[i] = input.constant
-	}
-	job := runner.Job{Prepare: func(folder string) error { return s.Simulator.Prepare(folder, values) }}
-	job.Commands, job.Env = s.Simulator.Lines(values)
-	return job
-}
-
 // request is a list of values for UM-Bridge, and an object with their names for a worker.
 func (sim *Simulator) request(values []float64) []byte {
-	named, run, seed := sim.Protocol == Worker, values[len(values)-3], values[len(values)-2]
+	named, run, seed := sim.protocol == worker, values[len(values)-3], values[len(values)-2]
 	text, end := append(make([]byte, 0, 64+32*len(sim.sent)), '['), "]\n"
 	if named {
 		text, end = append(table.AppendNumber(append(text[:0], `{"run": `...), run), `, "seed": `...), "}}\n"

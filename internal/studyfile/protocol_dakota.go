@@ -44,7 +44,7 @@ func (s *Study) readDakota(n node, keys dakotaKeys, driver string, returned []*O
 	for _, index := range sim.sent {
 		variable := simio.DakotaVariable{Variable: sim.variables[index], Whole: true}
 		if index < len(s.Inputs) {
-			variable.Whole, variable.Continuous = s.kindOf(s.Inputs[index])
+			variable.Whole, variable.Continuous = s.Inputs[index].kind()
 		}
 		file.Variables = append(file.Variables, variable)
 	}
@@ -54,7 +54,7 @@ func (s *Study) readDakota(n node, keys dakotaKeys, driver string, returned []*O
 	for i, output := range returned {
 		output.Source.File, output.Source.Finder = string(keys.Results), simio.DakotaResult{Functions: file.Functions, Index: i}
 	}
-	template, err := simio.ParseTemplate(file.Template(), sim.variables)
+	template, err := simio.ParseTemplate([]byte(file.Template()), sim.variables)
 	if err != nil {
 		return n.child("protocol").blame(err)
 	}
@@ -71,7 +71,7 @@ func (s *Study) readDakota(n node, keys dakotaKeys, driver string, returned []*O
 // copyDrivers gives each run of a Dakota driver the scripts that the command names beside the study file, where Dakota would find them.
 func (s *Study) copyDrivers() error {
 	sim := s.Simulator
-	if sim.Protocol != Dakota {
+	if sim.protocol != dakota {
 		return nil
 	}
 	for _, command := range sim.Commands {
@@ -88,7 +88,7 @@ func (s *Study) copyDrivers() error {
 				return err
 			}
 			// A program may be large, and needs no copy of its own.
-			if info, err := os.Stat(file.Source); err == nil && info.Size() > 1<<20 {
+			if file.Size > 1<<20 {
 				sim.Links = append(sim.Links, file)
 			} else {
 				sim.Copies = append(sim.Copies, file)

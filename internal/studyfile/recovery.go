@@ -6,9 +6,6 @@ import (
 	"example.com/sonde/internal/simio"
 )
 
-// maxRetries bounds retry.times.
-const maxRetries = 10_000
-
 // Retry says which failures pass, and how a run is tried again after one.
 type Retry struct {
 	// A failure passes if Pattern, which may be nil, matches or if it has one of the ExitCodes.
@@ -46,14 +43,14 @@ type retryKeys struct {
 	Wait      *pause  `key:"wait" doc:"the time between attempts, 10 seconds unless set"`
 }
 
-// pause is a duration that may be zero.
-type pause duration
+// pause is a length of time that may be zero.
+type pause time.Duration
 
 func (p *pause) decode(n node) error {
 	if text := canonical(n.value); text == "0" || text == `"0"` || text == `"0s"` || text == `"0ms"` {
 		return nil
 	}
-	return (*duration)(p).decode(n)
+	return n.duration((*time.Duration)(p))
 }
 
 func (s *Study) readRunKeys(n node, keys runKeys) (err error) {

@@ -5,6 +5,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+
+	"example.com/sonde/internal/runner"
 )
 
 type object = map[string]any
@@ -13,7 +18,7 @@ type object = map[string]any
 // structs that the reader decodes into, so it knows every key, but it leaves the
 // checks of values to the reader.
 func Schema() map[string]any {
-	schema := tableSchema(studyKeys{})
+	schema := tableSchema(studyKeys{}, runnerKeys())
 	schema["$schema"], schema["title"] = "http://json-schema.org/draft-07/schema#", "Sonde study"
 
 	inputs := []any{tableSchema(formulaKeys{}, unitKeys{}), tableSchema(constantKeys{}, unitKeys{}), tableSchema(listKeys{}, unitKeys{})}
@@ -26,11 +31,13 @@ func Schema() map[string]any {
 		"correlation": listOf(tableSchema(correlationKeys{})),
 		"inputs":      entriesOf(anyOf(inputs...)),
 		"simulator":   tableSchema(simulatorKeys{}),
-		"slurm":       tableSchema(slurmKeys{}),
 		"outputs":     entriesOf(tableSchema(outputKeys{}, unitKeys{})),
 		"goal":        anyOf(kindSchemas("type", "", commonGoalKeys{}, allGoalKeys())...),
 	} {
 		maps.Copy(property(schema, key), part)
+	}
+	for name, table := range runner.Tables {
+		maps.Copy(property(schema, name), tableSchema(table.Keys()))
 	}
 	return schema
 }
@@ -83,7 +90,8 @@ func valueSchema(t reflect.Type, choices []string) object {
 		return share
 	case t == reflect.TypeFor[levels]():
 		return listOf(share)
-	case t == reflect.TypeFor[node](), reflect.PointerTo(t).Implements(reflect.TypeFor[decoder]()):
+	case t == reflect.TypeFor[node](), t == reflect.TypeFor[time.Duration](),
+		reflect.PointerTo(t).Implements(reflect.TypeFor[decoder]()), reflect.PointerTo(t).Implements(reflect.TypeFor[toml.Unmarshaler]()):
 		// A value that reads itself has several spellings.
 		return object{}
 	case len(choices) > 0:

@@ -7,37 +7,30 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"example.com/sonde/dist"
 	"example.com/sonde/internal/runner"
 	"example.com/sonde/internal/simio"
 	"example.com/sonde/internal/umbridge"
 )
 
-const (
-	maxTemplateBytes = 1 << 30
-	// maxFiles bounds what `files` or `links` hold.
-	maxFiles = 1_000_000
-)
-
 // Simulator is the [simulator] table.
 type Simulator struct {
 	simio.Deck
-	// Success and Failure are nil unless set.
-	Success, Failure *simio.Pattern
-	// Timeout is 0 for none.
-	Timeout time.Duration
+	// success and failure are nil unless set.
+	success, failure *simio.Pattern
+	// timeout is 0 for none. startup is what a worker's first run gets beyond it.
+	timeout, startup time.Duration
+	maxOutput        runner.Size
 
-	Protocol Protocol
-	// Startup is what a worker's first run gets beyond Timeout.
-	Startup time.Duration
-	// Server is set for UM-Bridge.
-	Server umbridge.Client
-	// Slurm is nil for runs on this machine.
-	Slurm *runner.SlurmConfig
+	protocol protocol
+	// server is set for UM-Bridge.
+	server umbridge.Client
+	// kind is nil for runs on this machine.
+	kind runner.Kind
 
 	// sent indexes the variables that the protocol sends.
 	variables []simio.Variable
@@ -48,13 +41,14 @@ type Simulator struct {
 }
 
 type simulatorKeys struct {
-	Command   []string     `key:"command" doc:"a shell line, or a list of them, run in a fresh folder"`
-	Templates []string     `key:"templates" doc:"files written to the run's folder with each {{name}} replaced"`
-	Files     []string     `key:"files" doc:"files and folders copied to the run's folder"`
-	Links     []string     `key:"links" doc:"files and folders linked from the run's folder"`
-	Success   *patternKeys `key:"success" doc:"text without which a run has failed"`
-	Failure   *patternKeys `key:"failure" doc:"text with which a run has failed"`
-	Timeout   duration     `key:"timeout" doc:"how long a run may take, such as \"10m\""`
+	Command   []string      `key:"command" doc:"a shell line, or a list of them, run in a fresh folder"`
+	Templates []string      `key:"templates" doc:"files written to the run's folder with each {{name}} replaced"`
+	Files     []string      `key:"files" doc:"files and folders copied to the run's folder"`
+	Links     []string      `key:"links" doc:"files and folders linked from the run's folder"`
+	Success   *patternKeys  `key:"success" doc:"text without which a run has failed"`
+	Failure   *patternKeys  `key:"failure" doc:"text with which a run has failed"`
+	Timeout   time.Duration `key:"timeout" doc:"how long a run may take, such as \"10m\""`
+	MaxOutput runner.Size   `key:"max_output" doc:"how large what a run prints, and each file that is read from it, may grow; \"1G\" unless set"`
 	runKeys
 	protocolKeys
 }
@@ -64,27 +58,11 @@ type patternKeys struct {
 	File  runFile `key:"file" doc:"the file to search, standard output and error unless set"`
 }
 
-// duration is a key such as "1h30m", or a number of seconds.
-type duration time.Duration
-
-func (d *duration) decode(n node) error {
-	text := strings.ReplaceAll(fmt.Sprint(n.value), " ", "")
-	if seconds, err := n.number(); err == nil {
-		text = fmt.Sprintf("%fs", seconds)
-	}
-	value, err := time.ParseDuration(text)
-	if err != nil || value <= 0 {
-		return n.wrongType(`a length of time such as "90s", "10m" or "1h30m"`)
-	}
-	*d = duration(value)
-	return nil
-}
-
 func (s *Study) readSimulator(n node) error {
 	if n.value == nil {
 		return nil
 	}
-	var keys simulatorKeys
+	keys := simulatorKeys{MaxOutput: 1 << 30}
 	if names, _ := n.names(); slices.Equal(names, []string{"stochastic"}) {
 		// The user makes the runs, and only says what they are like.
 		return n.child("stochastic").into(reflect.ValueOf(&s.Stochastic).Elem(), nil)
@@ -92,10 +70,18 @@ func (s *Study) readSimulator(n node) error {
 	if err := n.decode(&keys); err != nil {
 		return err
 	}
+	for _, key := range []string{"command", "templates", "files", "links"} {
+		if len(n.child(key).items()) > maxListed {
+			return n.child(key).errorf("it has more than the limit of %d entries", maxListed)
+		}
+	}
 	if err := s.readRunKeys(n, keys.runKeys); err != nil {
 		return err
 	}
-	sim := &Simulator{Timeout: time.Duration(keys.Timeout), definitions: map[string]string{"the command": fmt.Sprintf("%q", keys.Command)}}
+	if keys.MaxOutput == 0 {
+		return n.child("max_output").wrongType("above 0")
+	}
+	sim := &Simulator{timeout: keys.Timeout, maxOutput: keys.MaxOutput, definitions: map[string]string{"the command": fmt.Sprintf("%q", keys.Command)}}
 	s.Simulator = sim
 	sim.variables = s.placeholders()
 
@@ -112,14 +98,8 @@ func (s *Study) readSimulator(n node) error {
 	if err := s.readProtocol(n, keys); err != nil {
 		return err
 	}
-	for _, path := range keys.Templates {
-		file, err := s.readTemplate(path, sim.variables)
-		if problem, ok := errors.AsType[*simio.LineError](err); ok {
-			return fmt.Errorf("%s:%d: %w", s.shown(file.Source), problem.Line, err)
-		} else if err != nil {
-			return n.child("templates").blame(err)
-		}
-		sim.Templates = append(sim.Templates, file)
+	if err := s.readTemplates(n.child("templates"), keys.Templates); err != nil {
+		return err
 	}
 	if err := s.readCopies(keys.Files); err != nil {
 		return n.child("files").blame(err)
@@ -131,14 +111,19 @@ func (s *Study) readSimulator(n node) error {
 		return n.child("command").blame(err)
 	}
 	var err error
-	if sim.Success, err = sim.readPattern(n, "success", keys.Success); err != nil {
+	if sim.success, err = sim.readPattern(n, "success", keys.Success); err != nil {
 		return err
 	}
-	if sim.Failure, err = sim.readPattern(n, "failure", keys.Failure); err != nil {
+	if sim.failure, err = sim.readPattern(n, "failure", keys.Failure); err != nil {
 		return err
 	}
 	for i := range s.Inputs {
-		s.Inputs[i].rounding, s.Inputs[i].written = sim.Rounding(i), sim.Uses(i) || slices.Contains(sim.sent, i)
+		input := &s.Inputs[i]
+		input.rounding, input.written = sim.Rounding(i), sim.Uses(i) || slices.Contains(sim.sent, i)
+		// The values that the user lists keep every digit.
+		if _, listed := input.law.(dist.Discrete); input.rounding == nil && len(keys.Templates) > 0 && !listed && !input.Constant() {
+			input.rounding = simio.FitExponent
+		}
 	}
 	return nil
 }
@@ -156,10 +141,8 @@ func (keys *patternKeys) compile(n node) (*simio.Pattern, error) {
 	if keys.File != "" {
 		files = []string{string(keys.File)}
 	}
-	if _, err := regexp.Compile(keys.Regex); err != nil {
-		return nil, n.child("regex").blame(err)
-	}
-	return &simio.Pattern{Regex: regexp.MustCompile("(?m)" + keys.Regex), Files: files}, nil
+	pattern, err := simio.NewPattern(keys.Regex, files...)
+	return pattern, n.child("regex").blame(err)
 }
 
 // shown is an absolute path as the user would write it.
@@ -182,45 +165,60 @@ func (s *Study) locate(path string) (simio.File, error) {
 	} else if err != nil {
 		return file, err
 	}
-	file.Mode = info.Mode()
+	if file.Mode, file.Size = info.Mode(), info.Size(); !info.IsDir() && !file.Mode.IsRegular() {
+		return file, fmt.Errorf("%s is a pipe or a device, and a study needs a file that it can read again", s.shown(file.Source))
+	}
 	return file, nil
 }
 
-func (s *Study) readTemplate(path string, variables []simio.Variable) (simio.File, error) {
-	file, err := s.locate(path)
-	if err != nil {
-		return file, err
+func (s *Study) readTemplates(n node, paths []string) error {
+	sim := s.Simulator
+	first, size := len(sim.Templates), int64(0)
+	for _, path := range paths {
+		file, err := s.locate(path)
+		if err != nil {
+			return n.blame(err)
+		}
+		if suffix := filepath.Ext(file.Target); slices.Contains([]string{".tmpl", ".template", ".tpl"}, strings.ToLower(suffix)) {
+			file.Target = strings.TrimSuffix(file.Target, suffix)
+		}
+		if slices.ContainsFunc(sim.Templates, func(other simio.File) bool { return other.Target == file.Target }) {
+			return n.errorf("two templates would be written to %s", file.Target)
+		}
+		if size += file.Size; size > maxTemplateBytes {
+			return n.errorf("together they are larger than the limit of %d GB", maxTemplateBytes>>30)
+		}
+		sim.Templates = append(sim.Templates, file)
 	}
-	if suffix := filepath.Ext(file.Target); slices.Contains([]string{".tmpl", ".template", ".tpl"}, strings.ToLower(suffix)) {
-		file.Target = strings.TrimSuffix(file.Target, suffix)
+	for i := first; i < len(sim.Templates); i++ {
+		file := &sim.Templates[i]
+		text, err := os.ReadFile(file.Source)
+		if err != nil {
+			return n.blame(err)
+		}
+		file.Template, err = simio.ParseTemplate(text, sim.variables)
+		if problem, ok := errors.AsType[*simio.LineError](err); ok {
+			return fmt.Errorf("%s:%d: %w", s.shown(file.Source), problem.Line, err)
+		}
+		sim.definitions["the template of "+filepath.ToSlash(file.Target)] = digest(text)
 	}
-	if slices.ContainsFunc(s.Simulator.Templates, func(other simio.File) bool { return other.Target == file.Target }) {
-		return file, fmt.Errorf("two templates would be written to %s", file.Target)
-	}
-	text, err := readUpTo(file.Source, maxTemplateBytes)
-	if err != nil {
-		return file, err
-	}
-	s.Simulator.definitions["the template of "+filepath.ToSlash(file.Target)] = digest(text)
-	file.Template, err = simio.ParseTemplate(string(text), variables)
-	return file, err
+	return nil
 }
 
 func (s *Study) readCopies(paths []string) error {
+	sim, results := s.Simulator, s.resultFiles()
 	for _, path := range paths {
 		top, err := s.locate(path)
 		if err != nil {
 			return err
 		}
-		files, err := s.walk(top, nil)
-		if err != nil {
+		first := len(sim.Copies)
+		if sim.Copies, err = s.walk(top, sim.Copies); err != nil {
 			return err
 		}
 		// A result left in a copied folder would pass for that of a run that wrote none.
-		files = slices.DeleteFunc(files, func(file simio.File) bool {
-			return top.Mode.IsDir() && slices.Contains(s.resultFiles(), file.Target)
-		})
-		s.Simulator.Copies = append(s.Simulator.Copies, files...)
+		kept := slices.DeleteFunc(sim.Copies[first:], func(file simio.File) bool { return top.Mode.IsDir() && slices.Contains(results, file.Target) })
+		sim.Copies = sim.Copies[:first+len(kept)]
 	}
 	return nil
 }
@@ -254,5 +252,6 @@ func (s *Study) resultFiles() []string {
 			files = append(files, output.Source.File)
 		}
 	}
-	return files
+	slices.Sort(files)
+	return slices.Compact(files)
 }

@@ -50,8 +50,8 @@ func TestSlurmAndProtocolKeys(t *testing.T) {
 		}
 		s, err := Load(path)
 		got := fmt.Sprint(err)
-		if err == nil && s.Simulator.Slurm != nil {
-			got = fmt.Sprintf("%q %q %d", s.Simulator.Slurm.Arguments, s.Simulator.Slurm.Options, s.Parallel)
+		if err == nil && s.Simulator.kind != nil {
+			got = fmt.Sprintf("%v %d", s.Simulator.kind, s.Parallel)
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("%s\ngives %s, want %s", tail, got, want)

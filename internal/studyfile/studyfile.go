@@ -19,15 +19,6 @@ import (
 	"example.com/sonde/study"
 )
 
-// The limits of a study.
-const (
-	MaxBudget   = 10_000_000
-	MaxParallel = 4096
-	maxBytes    = 4 << 20
-	// maxNames bounds the inputs, constant and computed ones included, and the outputs.
-	maxNames = 5000
-)
-
 // DefaultName is the study file that a folder stands for.
 const DefaultName = "study.toml"
 
@@ -76,7 +67,6 @@ type studyKeys struct {
 	Correlation node `key:"correlation" doc:"the inputs that are not independent"`
 	Inputs      node `key:"inputs,required" doc:"a table with the law of each input"`
 	Simulator   node `key:"simulator" doc:"how to make one run"`
-	Slurm       node `key:"slurm" doc:"a table that sends the runs to Slurm"`
 	Outputs     node `key:"outputs,required" doc:"a table that says how to get each output"`
 	Goal        node `key:"goal,required" doc:"a table with the question to answer"`
 }
@@ -92,42 +82,59 @@ func FileOf(path string) string {
 // Load reads the study file that path stands for.
 func Load(path string) (*Study, error) { return load(path, parse) }
 
+// LoadInputs reads only the seed, the inputs and their correlations, which are
+// all that a design needs. The file can lack the rest of a study.
+func LoadInputs(path string) (*Study, error) { return load(path, parseInputs) }
+
 func load(path string, parse func(path string, data []byte) (*Study, error)) (*Study, error) {
 	path = FileOf(path)
-	data, err := readUpTo(path, maxBytes)
+	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s does not exist%s", path, cmp.Or(nearestFile(path), "; 'sonde init' writes a study to start from"))
 	} else if err != nil {
 		return nil, err
 	}
-	return parse(path, data)
-}
-
-func readUpTo(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if err != nil {
 		return nil, err
+	} else if len(data) > maxBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MB", path, maxBytes>>20)
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err == nil && int64(len(data)) > limit {
-		err = fmt.Errorf("%s is larger than the limit of %d MB", path, limit>>20)
+	s, err := parse(path, data)
+	// A message may quote the user's text, which can have any length.
+	if text := fmt.Sprint(err); len(text) > 1000 {
+		err = errors.New(strings.ToValidUTF8(text[:250]+" ... "+text[len(text)-200:], ""))
 	}
-	return data, err
+	return s, err
 }
 
 // begin reads a study's settings and inputs.
 func begin(path string, root node) (*Study, studyKeys, error) {
 	keys := studyKeys{Seed: 1, Parallel: 1}
-	if err := root.decode(&keys); err != nil {
+	if err := root.decode(&keys, runnerKeys()); err != nil {
 		return nil, keys, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
-	if err = cmp.Or(err, root.child("budget").blame(CheckBudget(keys.Budget)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
+	if err = cmp.Or(err, root.child("budget").blame(within(keys.Budget, 0, MaxBudget)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
 		return nil, keys, err
 	}
 	s := &Study{Path: path, Dir: dir, Seed: uint64(keys.Seed), Budget: keys.Budget, Initial: keys.Initial, Parallel: keys.Parallel, Units: map[string]string{}}
 	return s, keys, s.readInputs(keys.Inputs)
+}
+
+func parseInputs(path string, data []byte) (*Study, error) {
+	root, err := parseDocument(path, data)
+	if err != nil {
+		return nil, err
+	}
+	top := root.value.(map[string]any)
+	top["budget"], top["outputs"], top["goal"] = int64(0), map[string]any{}, map[string]any{}
+	s, keys, err := begin(path, root)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.readCorrelations(keys.Correlation)
 }
 
 func parse(path string, data []byte) (*Study, error) {
@@ -146,7 +153,7 @@ func parse(path string, data []byte) (*Study, error) {
 		{s.readCorrelations, keys.Correlation},
 		{s.readOutputs, keys.Outputs},
 		{s.readSimulator, keys.Simulator},
-		{s.readSlurm, keys.Slurm},
+		{s.readRunner, root},
 		{s.readGoal, keys.Goal},
 		{s.readImport, keys.Import},
 	} {
@@ -154,27 +161,18 @@ func parse(path string, data []byte) (*Study, error) {
 			return nil, err
 		}
 	}
+	if err := s.CheckBudget(s.Budget); err != nil {
+		return nil, root.child("budget").blame(err)
+	}
+	data = slices.Clip(data)
 	for _, named := range s.named {
 		if info, err := os.Stat(named); err == nil && !info.IsDir() {
-			data = fmt.Append(slices.Clip(data), info.Size(), info.ModTime().UnixNano())
+			data = fmt.Append(data, info.Size(), info.ModTime().UnixNano())
 		}
 	}
 	s.Digest = digest(data)
 	s.warnOfUnusedInputs(keys.Inputs)
 	return s, nil
-}
-
-// CheckBudget refuses a budget outside the limits.
-func CheckBudget(budget int) error { return within(budget, 0, MaxBudget) }
-
-// CheckParallel refuses a number of runs at a time that is outside the limits.
-func CheckParallel(parallel int) error { return within(parallel, 1, MaxParallel) }
-
-func within(n, low, high int) error {
-	if n < low || n > high {
-		return fmt.Errorf("must be from %d to %d, not %d", low, high, n)
-	}
-	return nil
 }
 
 // Config is the study for the sequential loop, with a budget that may differ from the file's.
@@ -194,7 +192,7 @@ func (s *Study) entries(table node) ([]string, error) {
 		return nil, err
 	}
 	if len(names) == 0 || len(names) > maxNames {
-		return nil, table.errorf("must have from 1 to %d entries", maxNames)
+		return nil, table.errorf("must have from 1 to %d entries, not %d", maxNames, len(names))
 	}
 	reserved := []string{"run", "seed", simio.StudyDir, "status", "origin", "reason", "attempts"}
 	for _, name := range names {
@@ -204,7 +202,7 @@ func (s *Study) entries(table node) ([]string, error) {
 			return nil, table.child(name).errorf("a name has only letters, digits and _, and does not start with a digit")
 		case slices.Contains(reserved, name):
 			return nil, table.child(name).errorf("choose another name: Sonde itself uses %s", strings.Join(reserved, ", "))
-		case slices.ContainsFunc(s.Inputs, func(in Input) bool { return in.Name == name }):
+		case len(s.Inputs) > 0 && table.doc.root.child("inputs").has(name):
 			return nil, table.child(name).errorf("an input has this name too")
 		}
 		if err := s.takeUnit(name, table.child(name)); err != nil {

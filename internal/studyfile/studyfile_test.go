@@ -204,13 +204,13 @@ func TestFingerprint(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	before, _ := watcher.Fingerprint()
+	before, _ := watcher.Fingerprint(t.Context())
 	for _, name := range []string{"sim.sh", "log.sh", "models/diode"} {
 		if err := os.WriteFile(name, []byte("edited"), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
-	after, _ := watcher.Fingerprint()
+	after, _ := watcher.Fingerprint(t.Context())
 	if got := after.Changes(before); !slices.Equal(got, []string{"the file models/diode", "the script sim.sh"}) {
 		t.Errorf("the changes are %q", got)
 	}

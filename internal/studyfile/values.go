@@ -70,7 +70,7 @@ func (s *Study) Undefined(values []float64) error {
 
 // Compute fills in the outputs that are formulas, from the inputs and the outputs that were read.
 func (s *Study) Compute(inputs, outputs []float64) error {
-	values := slices.Concat(inputs, outputs)
+	values := append(append(make([]float64, 0, 32), inputs...), outputs...)
 	for i := range s.Outputs {
 		output := &s.Outputs[i]
 		if output.formula == nil {
@@ -84,19 +84,11 @@ func (s *Study) Compute(inputs, outputs []float64) error {
 	return nil
 }
 
-// Results returns the outputs of a run whose commands succeeded in folder, or why it failed all the same.
-func (s *Study) Results(folder string, inputs []float64) ([]float64, error) {
-	if s.Simulator == nil {
-		return s.ResultsIn(nil, inputs)
-	}
-	return s.ResultsIn(simio.NewFolder(folder), inputs)
-}
-
-// ResultsIn is Results for files that may not be on a disk.
-func (s *Study) ResultsIn(files *simio.Folder, inputs []float64) ([]float64, error) {
+// Results returns the outputs of a run whose commands succeeded, or why it failed all the same. Without a simulator, files is nil.
+func (s *Study) Results(files *simio.Folder, inputs []float64) ([]float64, error) {
 	outputs := make([]float64, len(s.Outputs))
 	if s.Simulator != nil {
-		if err := files.Judge(s.Simulator.Success, s.Simulator.Failure); err != nil {
+		if err := files.Judge(s.Simulator.success, s.Simulator.failure); err != nil {
 			return nil, err
 		}
 		for i, output := range s.Outputs {

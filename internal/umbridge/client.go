@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +30,9 @@ type Client struct {
 
 // ErrMismatch marks a server that answers, but not with the model that the client needs.
 var ErrMismatch = errors.New("it does not fit the study")
+
+// ErrTooLong is the error of a reply that is not read to its end.
+var ErrTooLong = fmt.Errorf("the server's reply is longer than the limit of %d MB", maxBodyBytes>>20)
 
 // httpClient follows no redirect, so that inputs go only where the user sent them.
 var httpClient = sync.OnceValue(func() *http.Client {
@@ -103,10 +105,7 @@ func (c *Client) request(input json.RawMessage) *request {
 	return &request{c.Model, input, c.Config}
 }
 
-// nonFinite matches what Python's server writes for numbers that JSON lacks.
-var nonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)([\[,]\s*)-?(?:nan|inf|infinity)\b`) })
-
-// Evaluate makes one run on a JSON list of all the inputs, and returns the reply with null for each number that is not finite.
+// Evaluate makes one run on a JSON list of all the inputs, and returns the reply as it came.
 // Its error is an *Error if the server answered.
 func (c *Client) Evaluate(ctx context.Context, values []byte) ([]byte, error) {
 	var flat []json.RawMessage
@@ -121,8 +120,7 @@ func (c *Client) Evaluate(ctx context.Context, values []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, err := c.call(ctx, "Evaluate", c.request(input))
-	return nonFinite().ReplaceAll(reply, []byte("${1}null")), err
+	return c.call(ctx, "Evaluate", c.request(input))
 }
 
 func (c *Client) query(ctx context.Context, endpoint string, body *request, reply any) error {
@@ -157,7 +155,7 @@ func (c *Client) call(ctx context.Context, endpoint string, body *request) ([]by
 		return nil, err
 	}
 	if len(reply) > maxBodyBytes {
-		return nil, &Error{Status: response.StatusCode, Message: fmt.Sprintf("a reply longer than the limit of %d MB", maxBodyBytes>>20)}
+		return nil, ErrTooLong
 	}
 	var refusal errorReply
 	if json.Unmarshal(reply, &refusal) == nil && refusal.Error != nil {
@@ -165,7 +163,7 @@ func (c *Client) call(ctx context.Context, endpoint string, body *request) ([]by
 		return reply, refusal.Error
 	}
 	if response.StatusCode != http.StatusOK {
-		return reply, &Error{Status: response.StatusCode, Message: strings.Join(strings.Fields(string(reply)), " ")}
+		return reply, &Error{Status: response.StatusCode, Message: strings.Join(strings.Fields(string(reply[:min(len(reply), 4096)])), " ")}
 	}
 	return reply, nil
 }
