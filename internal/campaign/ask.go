@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"example.com/sonde/internal/store"
 	"example.com/sonde/internal/studyfile"
@@ -70,6 +71,7 @@ func Ask(ctx context.Context, file *studyfile.Study, options Options, n int) (As
 			if len(runs) == 0 {
 				break
 			}
+			asked.Runs, w.unsaved.Records = slices.Grow(asked.Runs, len(runs)), slices.Grow(w.unsaved.Records, len(runs))
 			for _, run := range runs {
 				record, err := w.newRecord(run)
 				if err = cmp.Or(err, ctx.Err()); err != nil {

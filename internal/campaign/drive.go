@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -43,8 +42,6 @@ type driver struct {
 	retries
 	// unsavedIntent says that unsaved has a run of the queue.
 	unsavedIntent bool
-	// spent are the folders to remove once their results are stored.
-	spent []string
 	// sated says that the goal has wanted no run since the last result, and closed that it is not asked at all.
 	sated, closed bool
 	// halt is why no more runs may start. Those under way are still collected.
@@ -66,6 +63,10 @@ func (d *driver) drive(ctx context.Context) error {
 	} else if err == nil && d.own.Done == 0 && d.own.Failed > 0 && !d.file.ByHand() {
 		d.set(allFailedSetting, "yes")
 		err = d.allFailed()
+	}
+	if err == nil {
+		// The last results share the answer's commit.
+		return nil
 	}
 	return cmp.Or(d.commit(ctx), err)
 }
@@ -132,21 +133,15 @@ func (d *driver) stopping() bool {
 
 // commit saves even after Ctrl-C: finished runs are worth the wait.
 func (d *driver) commit(ctx context.Context) error {
-	if err := d.save(context.WithoutCancel(ctx)); err != nil {
-		return err
-	}
-	for _, folder := range d.spent {
-		_ = os.RemoveAll(folder) // One that stays does no harm.
-	}
-	d.unsavedIntent, d.spent = false, nil
-	return nil
+	d.unsavedIntent = false
+	return d.save(context.WithoutCancel(ctx))
 }
 
 func (d *driver) saveIfDue(ctx context.Context) error {
 	if time.Since(d.saved) < commitInterval {
 		return nil
 	}
-	return d.commit(ctx)
+	return d.startSaving(context.WithoutCancel(ctx))
 }
 
 func (d *driver) enqueue(record *store.Record) {
@@ -285,12 +280,13 @@ func (d *driver) ask(ctx context.Context, n int) error {
 	}
 	if runs := d.study.Runs(); len(runs) > 0 && runs[len(runs)-1].Origin == study.Sampled {
 		if time.Since(d.asked) < commitInterval {
-			d.ahead = min(4*max(d.ahead, n), mostAhead, mostValuesAhead/d.file.Width())
+			d.ahead = min(4*max(d.ahead, n, 16), mostAhead, mostValuesAhead/d.file.Width())
 		} else if time.Since(d.asked) > 10*commitInterval {
 			d.ahead /= 2
 		}
-		n, d.asked = max(n, d.ahead, 4*d.room()), time.Now()
+		n = max(n, d.ahead, 4*d.room())
 	}
+	d.asked = time.Now()
 	// Choosing may take long, and results should not wait for it.
 	if err := d.saveIfDue(ctx); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/sonde/internal/runner"
 	"example.com/sonde/internal/store"
@@ -102,16 +103,35 @@ func (d *driver) resume(ctx context.Context, options Options, amend func([]store
 		d.firstFailed = records[i]
 	}
 	d.history.Records, d.history.own = nil, nil
+	if len(d.study.Runs()) == 0 {
+		// A new study's settings share the commit of its first runs.
+		d.saved = time.Now()
+		return nil
+	}
 	return d.save(ctx)
 }
 
-// answer takes the stored answer if it is current, and else stores a new one.
-func (d *driver) answer(ctx context.Context) (study.Answer, error) {
-	done := d.observer.Busy("computing the answer")
-	answer, text, err := d.history.assess(ctx, d.study, d.budget, d.seed)
-	if done(); err == nil && text != "" {
+// answer takes the stored answer if it is current, and else stores a new one. The last results wait for it only briefly.
+func (d *driver) answer(ctx context.Context) (answer study.Answer, err error) {
+	defer d.observer.Busy("computing the answer")()
+	text, assessed := "", make(chan struct{})
+	go func() {
+		defer close(assessed)
+		answer, text, err = d.history.assess(ctx, d.study, d.budget, d.seed)
+	}()
+	select {
+	case <-assessed:
+	case <-time.After(commitInterval):
+		_ = d.commit(ctx) // The next gives its error.
+		<-assessed
+	}
+	hasResults := !d.unsaved.Empty() || d.finishSaving() != nil
+	if err == nil && text != "" {
 		d.set(answerSetting, text)
-		_ = d.save(ctx) // The answer can be computed again.
+	}
+	// An answer alone can be computed again, as when the store is read-only.
+	if unstored := d.commit(ctx); hasResults {
+		err = cmp.Or(unstored, err)
 	}
 	return answer, err
 }

@@ -61,6 +61,7 @@ func Tell(ctx context.Context, file *studyfile.Study, options Options, reader *t
 	}
 	return withHand(ctx, file, options, func(w *writer, records []store.Record) (Telling, error) {
 		defer w.observer.Busy("finding the rows' runs")()
+		w.unsaved.Records = slices.Grow(w.unsaved.Records, len(all))
 		t := teller{writer: w, rows: rows, records: records, replace: replace}
 		for _, row := range all {
 			if err := ctx.Err(); err != nil {
@@ -215,7 +216,7 @@ func (t *teller) near(row studyfile.Row) []*store.Record {
 func (t *teller) mismatch(row studyfile.Row, record *store.Record) int {
 	// A rounding that moves an input by more than this share of its range makes another run.
 	const coarsest = 0.05
-	space, told := t.file.Space, slices.Clone(record.Inputs)
+	space, told := t.file.Space, append(make([]float64, 0, 32), record.Inputs...)
 	for i, input := range t.file.Inputs {
 		value := row.Inputs[i]
 		if math.IsNaN(value) || value == told[i] {

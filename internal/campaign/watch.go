@@ -32,7 +32,7 @@ type lookout struct {
 
 // watch refuses to start jobs if the simulator has been edited, or if the disk could not keep their results.
 func (d *driver) watch(ctx context.Context, starting int) error {
-	return d.watching.do(func() error { return cmp.Or(d.checkSimulator(ctx), d.checkDisk(starting)) })
+	return d.watching.do(func() error { return cmp.Or(d.checkSimulator(ctx), d.checkDisk(ctx, starting)) })
 }
 
 func (d *driver) checkSimulator(ctx context.Context) error {
@@ -46,11 +46,18 @@ func (d *driver) checkSimulator(ctx context.Context) error {
 	return nil
 }
 
-func (d *driver) checkDisk(starting int) error {
-	// The jobs under way have written some of their files, and the spent folders are about to go.
+func (d *driver) checkDisk(ctx context.Context, starting int) error {
+	// The jobs under way have written some of their files.
 	const forStore, forJobUnderWay = 256 << 10, 1 << 20
-	need := forStore + d.jobSize*runner.Size(max(0, starting-len(d.spent))) + min(d.jobSize, forJobUnderWay)*runner.Size(len(d.active))
-	if room := runner.Room(string(d.state)); room >= 0 && room < need {
+	need := forStore + d.jobSize*runner.Size(starting) + min(d.jobSize, forJobUnderWay)*runner.Size(len(d.active))
+	if room := runner.Room(string(d.state)); room < 0 || room >= need {
+		return nil
+	}
+	// A commit removes the spent folders.
+	if err := d.commit(ctx); err != nil {
+		return err
+	}
+	if room := runner.Room(string(d.state)); room < need {
 		return fmt.Errorf("the disk is full: %s has room for %v, and the next runs need %v\n%s", d.state, room, need, makeRoom)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -49,7 +50,13 @@ type writer struct {
 	seed   uint64
 
 	unsaved store.Change
-	saved   time.Time
+	// spent are the folders to remove once their results are stored.
+	spent []string
+	// saving receives the outcome of the save that is under way, of the records in spare. It began at the time saved.
+	saving chan error
+	spare  []store.Record
+	saved  time.Time
+	broken error
 }
 
 func openWriter(ctx context.Context, file *studyfile.Study, options Options) (w *writer, err error) {
@@ -65,6 +72,7 @@ func openWriter(ctx context.Context, file *studyfile.Study, options Options) (w 
 }
 
 func (w *writer) close() {
+	_ = w.finishSaving() // Whoever needs the save has waited for it.
 	if w.store != nil {
 		w.store.Close()
 	}
@@ -113,15 +121,40 @@ func (w *writer) setAside(ctx context.Context) error {
 
 // save stores all that is unsaved or, if ctx ends first, none of it.
 func (w *writer) save(ctx context.Context) error {
-	if w.unsaved.Empty() {
-		return nil
+	if err := w.startSaving(ctx); err != nil {
+		return err
 	}
-	defer w.observer.Busy("storing runs")()
-	if err := w.store.Commit(ctx, w.unsaved); err != nil {
-		return fmt.Errorf("%w\nThe store is as it was before this write. Once it can be written, the same command goes on", err)
+	return w.finishSaving()
+}
+
+// startSaving is save without the wait. It waits for the save before it, and gives that one's error.
+func (w *writer) startSaving(ctx context.Context) error {
+	if err := w.finishSaving(); err != nil || w.unsaved.Empty() {
+		return err
 	}
-	w.unsaved, w.saved = store.Change{Contents: store.Contents{Records: w.unsaved.Records[:0]}}, time.Now()
+	change, spent, saving := w.unsaved, w.spent, make(chan error, 1)
+	w.unsaved = store.Change{Contents: store.Contents{Records: w.spare[:0]}}
+	w.spare, w.spent, w.saved, w.saving = change.Records, nil, time.Now(), saving
+	go func() {
+		if err := w.store.Commit(ctx, change); err != nil {
+			saving <- fmt.Errorf("%w\nThe store is as it was before this write. Once it can be written, the same command goes on", err)
+			return
+		}
+		for _, folder := range spent {
+			_ = os.RemoveAll(folder) // One that stays does no harm.
+		}
+		saving <- nil
+	}()
 	return nil
+}
+
+// finishSaving keeps an error for good: a later change must not be stored without an earlier one.
+func (w *writer) finishSaving() error {
+	if w.saving != nil {
+		defer w.observer.Busy("storing runs")()
+		w.broken, w.saving = <-w.saving, nil
+	}
+	return w.broken
 }
 
 func (w *writer) set(name, value string) {

@@ -4,10 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"encoding/binary"
+	"encoding/json"
 	"math"
-	"slices"
-	"strings"
-	"unique"
+	"strconv"
 
 	"example.com/sonde/study"
 )
@@ -54,15 +53,17 @@ func (c *Change) Empty() bool {
 
 // Commit makes the whole change durable or, if ctx ends first, none of it.
 func (s *Store) Commit(ctx context.Context, change Change) error {
-	return s.transact(ctx, func(tx *sql.Tx) (err error) {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		err := upgrade(tx)
 		exec := func(query string, args ...any) {
 			if err == nil {
 				_, err = tx.Exec(query, args...)
 			}
 		}
-		for _, id := range change.Withdrawn {
-			exec(`DELETE FROM runs WHERE id = ?`, id)
-			exec(`DELETE FROM attempts WHERE run = ?`, id)
+		if len(change.Withdrawn) > 0 {
+			ids, _ := json.Marshal(change.Withdrawn) // Every integer has a JSON form.
+			exec(`DELETE FROM runs WHERE id IN (SELECT value FROM json_each(?))`, string(ids))
+			exec(`DELETE FROM attempts WHERE run IN (SELECT value FROM json_each(?))`, string(ids))
 		}
 		for name, value := range change.Settings {
 			exec(`REPLACE INTO settings VALUES (?, ?)`, name, value)
@@ -80,31 +81,31 @@ func (s *Store) Commit(ctx context.Context, change Change) error {
 	})
 }
 
+// putRecords writes each stretch of like records with one statement, since binding a value costs more than storing it.
 func putRecords(tx *sql.Tx, records []Record) error {
-	const rowsAtOnce, row = 16, ",(?,?,?,?,?,?,?,?,?)"
-	var (
-		insert *sql.Stmt
-		rows   int
-		args   []any
-		err    error
-	)
-	for chunk := range slices.Chunk(records, rowsAtOnce) {
-		if len(chunk) != rows {
-			rows = len(chunk)
-			insert, err = tx.Prepare(`REPLACE INTO runs (id, edition, status, origin, seed, attempt, inputs, outputs, reason) VALUES ` + strings.Repeat(row, rows)[1:])
-			if err != nil {
-				return err
-			}
+	const mostBytes = 1 << 20
+	insert, err := tx.Prepare(`REPLACE INTO runs (id, edition, status, origin, seed, attempt, inputs, outputs, reason)
+		SELECT ?1 + key, ?2, ?3, ?4, value, ?5, substr(?6, 1 + key * ?7, ?7), substr(?8, 1 + key * ?9, ?9), ?10 FROM json_each(?11)`)
+	var seeds, inputs, outputs []byte
+	for len(records) > 0 && err == nil {
+		first, n := &records[0], 0
+		seeds, inputs, outputs = append(seeds[:0], '['), inputs[:0], outputs[:0]
+		for ; n < len(records) && len(inputs)+len(outputs) < mostBytes && records[n].follows(first, n); n++ {
+			seeds = append(strconv.AppendInt(seeds, int64(records[n].Seed), 10), ',')
+			inputs, outputs = pack(inputs, records[n].Inputs), pack(outputs, records[n].Outputs)
 		}
-		args = args[:0]
-		for _, r := range chunk {
-			args = append(args, int64(r.ID), int64(r.Edition), string(r.Status), string(r.Origin), int64(r.Seed), int64(r.Attempt), pack(r.Inputs), pack(r.Outputs), r.Reason)
-		}
-		if _, err := insert.Exec(args...); err != nil {
-			return err
-		}
+		seeds[len(seeds)-1], records = ']', records[n:]
+		// A part of an empty blob would be NULL, so each gets a byte more.
+		_, err = insert.Exec(first.ID, first.Edition, string(first.Status), string(first.Origin), first.Attempt,
+			append(inputs, 0), 8*len(first.Inputs), append(outputs, 0), 8*len(first.Outputs), first.Reason, string(seeds))
 	}
-	return nil
+	return err
+}
+
+// follows reports whether a record comes n after another, and differs only in its seed and its values.
+func (r *Record) follows(first *Record, n int) bool {
+	return r.ID == first.ID+n && r.Edition == first.Edition && r.Status == first.Status && r.Origin == first.Origin &&
+		r.Attempt == first.Attempt && r.Reason == first.Reason && len(r.Inputs) == len(first.Inputs) && len(r.Outputs) == len(first.Outputs)
 }
 
 // Contents reads the whole store.
@@ -150,12 +151,31 @@ func readRecords(tx *sql.Tx) ([]Record, error) {
 		id, edition, seed, attempt int64
 		status, origin, reason     string
 		inputs, outputs            sql.RawBytes
+		last                       Record
+		values                     []float64
 	)
+	// The values of many records share one allocation.
+	unpack := func(blob []byte) []float64 {
+		n := len(blob) / 8
+		if n == 0 {
+			return nil
+		} else if len(values) < n {
+			values = make([]float64, max(n, 8192))
+		}
+		part := values[:n:n]
+		for i := range part {
+			part[i] = math.Float64frombits(binary.LittleEndian.Uint64(blob[8*i:]))
+		}
+		values = values[n:]
+		return part
+	}
 	err := eachRow(tx, `SELECT id, edition, status, origin, seed, attempt, inputs, outputs, reason FROM runs ORDER BY id`,
 		[]any{&id, &edition, &status, &origin, &seed, &attempt, &inputs, &outputs, &reason}, func() {
+			if status != string(last.Status) || origin != string(last.Origin) {
+				last.Status, last.Origin = study.Status(status), study.Origin(origin)
+			}
 			records = append(records, Record{study.Run{
-				ID: int(id), Status: study.Status(unique.Make(status).Value()), Origin: study.Origin(unique.Make(origin).Value()),
-				Inputs: unpack(inputs), Outputs: unpack(outputs), Seed: uint64(seed), Reason: reason,
+				ID: int(id), Status: last.Status, Origin: last.Origin, Inputs: unpack(inputs), Outputs: unpack(outputs), Seed: uint64(seed), Reason: reason,
 			}, int(edition), int(attempt)})
 		})
 	return records, err
@@ -176,21 +196,9 @@ func eachRow(tx *sql.Tx, query string, into []any, visit func()) error {
 	return rows.Err()
 }
 
-func pack(values []float64) []byte {
-	blob := make([]byte, 0, 8*len(values))
+func pack(blob []byte, values []float64) []byte {
 	for _, value := range values {
 		blob = binary.LittleEndian.AppendUint64(blob, math.Float64bits(value))
 	}
 	return blob
-}
-
-func unpack(blob []byte) []float64 {
-	if len(blob) == 0 {
-		return nil
-	}
-	values := make([]float64, len(blob)/8)
-	for i := range values {
-		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(blob[8*i:]))
-	}
-	return values
 }

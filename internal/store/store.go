@@ -51,25 +51,30 @@ type Store struct {
 	path string
 }
 
-// Open opens the store at path for writing, and creates or upgrades it. The caller keeps other writers out.
+// Open opens the store at path for writing. The first commit creates or upgrades it. The caller keeps other writers out.
 func Open(ctx context.Context, path string) (*Store, error) {
 	s, err := connect(path, "rwc")
 	if err != nil {
 		return nil, err
 	}
 	err = s.transact(ctx, func(tx *sql.Tx) error {
-		format, err := readFormat(tx)
-		if err != nil || format == len(migrations) {
-			return err
-		}
-		_, err = tx.Exec(strings.Join(migrations[format:], "\n") +
-			fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, len(migrations)))
+		_, err := readFormat(tx)
 		return err
 	})
 	if err != nil {
 		return nil, cmp.Or(err, s.Close())
 	}
 	return s, nil
+}
+
+func upgrade(tx *sql.Tx) error {
+	format, err := readFormat(tx)
+	if err != nil || format == len(migrations) {
+		return err
+	}
+	_, err = tx.Exec(strings.Join(migrations[format:], "\n") +
+		fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, len(migrations)))
+	return err
 }
 
 // Read returns the contents of the store at path, which are empty if there is none.

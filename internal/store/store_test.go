@@ -60,7 +60,11 @@ func TestCommitsAreSyncedThroughARollbackJournal(t *testing.T) {
 func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 	for change, want := range map[string]string{"PRAGMA user_version = 99": "a later Sonde wrote it in format 99", "PRAGMA application_id = 0": "not a Sonde store"} {
 		path := filepath.Join(t.TempDir(), "s.db")
-		if _, err := open(t, path).db.Exec(change); err != nil {
+		s := open(t, path)
+		if err := s.Commit(t.Context(), Change{}); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s.db.Exec(change); err != nil {
 			t.Fatal(err)
 		}
 		before, _ := os.ReadFile(path)
