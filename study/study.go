@@ -132,6 +132,10 @@ func (s *Study) Ask(ctx context.Context, n int) ([]Run, error) {
 	const prime, stride = 1<<31 - 1, 1_327_217_885
 	offset := rng.Seed(s.state.Seed, "simulator", 0) % prime
 	first := len(s.state.Runs)
+	if first+len(proposals) > cap(s.state.Runs) {
+		// append would copy a long list at every quarter.
+		s.state.Runs = slices.Grow(s.state.Runs, min(s.state.Remaining, max(len(proposals), 3*first)))
+	}
 	for _, proposal := range proposals[:min(n, len(proposals))] {
 		id := s.state.NextID()
 		seed := 1 + (offset+uint64(id)*stride)%prime
