@@ -281,7 +281,7 @@ func (c *contest) effort() (e effort) {
 		e.rival = c.ranked[0].value
 	}
 	if c.size() > 3000 {
-		e.evaluations = 8
+		e.evaluations = 5
 	} else if c.Warm != nil {
 		e.evaluations = 25
 	}
@@ -325,6 +325,8 @@ func (c *contest) price(shape form) float64 {
 	return float64(price)
 }
 
+const mostMembers = 4
+
 // blend shares the mean among the best candidates. They must have the leader's
 // warp, and pass through the runs if it does.
 func (c *contest) blend() []*candidate {
@@ -339,7 +341,7 @@ func (c *contest) blend() []*candidate {
 	})
 	rivals := &contest{fitter: c.fitter, sites: c.sites}
 	var jobs []job
-	for _, old := range leaders(alike, 4)[1:] {
+	for _, old := range leaders(alike, mostMembers)[1:] {
 		if !old.warped && !leader.warped {
 			rivals.ranked = append(rivals.ranked, old)
 			continue

@@ -39,16 +39,19 @@ func (f *fitter) fitLarge() (*Model, error) {
 		}
 		p = best.parameters(neighbors)
 	}
+	if err := f.ctx.Err(); err != nil {
+		return nil, err
+	}
 	if r.Noise == nil {
 		r.Noise = num.Filled(len(r.Y), m.squared(p.Noise))
 	}
-	m.local = newLocal(m, r, p, neighbors, anchors)
+	m.local = newLocal(f.ctx, m, r, p, neighbors, anchors)
 	if f.meter.stage(1); !f.PlugIn && !f.flat() {
 		sites := shuffled(n)[max(0, n-3000):]
 		ratios := make([]float64, len(sites))
-		values := newSites(&m.frame, r.X, r.Y, r.Noise).y
 		for i, b := range m.local.leaveOneOut(f.ctx, m, sites, f.meter) {
-			ratios[i] = m.frame.Warp.ratio(values[sites[i]], b.noisy(m.local.sites.noise[sites[i]]))
+			value, _ := m.frame.Warp.forward(f.noisy.y[sites[i]])
+			ratios[i] = m.frame.Warp.ratio(value, b.noisy(m.local.sites.noise[sites[i]]))
 		}
 		m.calibration = inflation(ratios)
 	}
@@ -69,7 +72,7 @@ func (f *fitter) fitGuide() (guide *Model, anchors []int, err error) {
 		return guide, anchors, err
 	}
 	// The smallest of these keys are a sample with chances in proportion to the squared errors.
-	keys, random := guide.leftAt(f.runs).y, rng.New(0, "kriging anchors", 0)
+	keys, random := guide.leftAt(f.ctx, f.runs).y, rng.New(0, "kriging anchors", 0)
 	for i, left := range keys {
 		keys[i] = random.ExpFloat64() / (left*left + 1e-300)
 	}
@@ -104,7 +107,7 @@ func (f *fitter) chooseLocal(guide *Model) *candidate {
 	if r.Noise == nil {
 		r.Noise = num.Filled(len(r.Y), guide.squared(1))
 	}
-	left := sample{noisy: guide.leftAt(r)}
+	left := sample{noisy: guide.leftAt(f.ctx, r)}
 	if left.quiet = left.noisy; f.runs.Noise == nil {
 		left.quiet = &sites{x: left.noisy.x, y: left.noisy.y, noise: make([]float64, len(left.noisy.y))}
 	}
@@ -126,7 +129,7 @@ func (f *fitter) chooseLocal(guide *Model) *candidate {
 	regroup(exps(first.theta[:d]))
 
 	var best *candidate
-	judges := newJury(left.quiet.y)
+	judges := newJury(left.quiet.y, nil, 1500)
 	try := func(kernel Kernel, noisy bool, from []float64, handicap float64) {
 		c := f.searchLocal(form{kernel: kernel, trend: Known, noisy: noisy}, left, all, from)
 		if c.value < math.Inf(1) && f.ctx.Err() == nil {
@@ -147,26 +150,6 @@ func (f *fitter) chooseLocal(guide *Model) *candidate {
 		try(best.kernel, false, best.theta, 0.9)
 	}
 	return best
-}
-
-// A jury is the sites on which local processes are compared. What a guide leaves
-// is often large at a few sites, which the likelihood of a sample would miss, so
-// it holds the largest values, and a sample that stands for the others.
-type jury struct {
-	sites   []int
-	weights []float64
-}
-
-func newJury(left []float64) (j jury) {
-	order := shuffled(len(left))
-	bySize := slices.SortedFunc(slices.Values(order), func(a, b int) int { return cmp.Compare(math.Abs(left[b]), math.Abs(left[a])) })
-	largest := min(500, len(left)/20)
-	others, step := bySize[largest:], max(1, len(left)/1500)
-	j.sites, j.weights = bySize[:largest:largest], num.Filled(largest, 1)
-	for i := step / 2; i < len(others); i += step {
-		j.sites, j.weights = append(j.sites, others[i]), append(j.weights, float64(step))
-	}
-	return j
 }
 
 // squaredError estimates the sum of a candidate's squared leave-one-out errors.

@@ -20,7 +20,7 @@ func smallLarge(t *testing.T, x [][]float64, y []float64, anchors, neighbors int
 		t.Fatal(err)
 	}
 	p := parameters{Kernel: Matern32, Trend: Known, Ranges: []float64{0.2, 0.3, 0.4}, Variance: 0.3, Noise: 1e-3, Jitter: 1e-14, Weight: 1}
-	m.local = newLocal(m, runs{x, y, num.Filled(len(y), m.squared(p.Noise))}, p, neighbors, indices(anchors))
+	m.local = newLocal(t.Context(), m, runs{x, y, num.Filled(len(y), m.squared(p.Noise))}, p, neighbors, indices(anchors))
 	return m
 }
 
@@ -73,8 +73,6 @@ func TestLargeFitBeatsItsGuide(t *testing.T) {
 	points, truth := sampled(testfunc.Hartmann4, 400, 4, 2)
 	var shares []float64
 	m := mustFit(t, x, y, Options{ExactLimit: 200, Progress: func(share float64) { shares = append(shares, share) }})
-	guide := *m
-	guide.local = nil
 	mean, variance := m.PredictRuns(points)
 	inside := 0
 	for i := range truth {
@@ -82,10 +80,23 @@ func TestLargeFitBeatsItsGuide(t *testing.T) {
 			inside++
 		}
 	}
-	if own, base := relativeError(m, points, truth), relativeError(&guide, points, truth); m.Neighbors() == 0 || m.Len() != 1200 || own > base/2 || inside < 360 || inside > 396 {
+	if own, base := relativeError(m, points, truth), relativeError(m.Guide(), points, truth); m.Neighbors() == 0 || m.Len() != 1200 || own > base/2 || inside < 360 || inside > 396 {
 		t.Errorf("error %.3g against the guide's %.3g, with %d of 400 in their intervals", own, base, inside)
 	}
 	if !slices.IsSorted(shares) || shares[len(shares)-1] < 0.9 || shares[len(shares)-1] > 1 {
 		t.Errorf("progress falls back, or ends at %g", shares[len(shares)-1])
 	}
+}
+
+func TestJuryStandsForAllSites(t *testing.T) {
+	left := wave(cube(1, 5000, 3))
+	left[77] = 300
+	j, sum := newJury(left, []int{4, 9}, 300), 0.0
+	for i, site := range j.sites {
+		sum += j.weights[i] * left[site] * left[site]
+	}
+	if len(j.sites) > 450 || !slices.Contains(j.sites, 9) || !slices.Contains(j.sites, 77) {
+		t.Errorf("the jury is %v", j.sites)
+	}
+	near(t, "count and squares", []float64{floats.Sum(j.weights), sum}, []float64{5000, floats.Dot(left, left)}, 0.003)
 }

@@ -30,19 +30,19 @@ type local struct {
 	tree    *nearest.Tree
 }
 
-func newLocal(guide *Model, r runs, p parameters, neighbors int, anchors []int) *local {
-	s := guide.leftAt(r)
+func newLocal(ctx context.Context, guide *Model, r runs, p parameters, neighbors int, anchors []int) *local {
+	s := guide.leftAt(ctx, r)
 	l := &local{runs: r, parameters: p, neighbors: neighbors, anchors: anchors, sites: s, nuggets: p.nuggets(s.noise), metric: p.metric()}
 	l.tree = l.metric.tree(s.x)
 	return l
 }
 
 // leftAt returns the sites of some runs, with the model's exact mean taken off their values.
-func (m *Model) leftAt(r runs) *sites {
+func (m *Model) leftAt(ctx context.Context, r runs) *sites {
 	s := newSites(&m.frame, r.X, r.Y, r.Noise)
-	eachPanels(len(s.y), m.system.depth()*20, func(first, end int) {
+	parallel.Chunks(linalg.Panels(len(s.y)), 64, func(first, end int) {
 		scratch := m.scratch(true)
-		for j := first; j < end; j++ {
+		for j := first; j < end && ctx.Err() == nil; j++ {
 			lo, hi := linalg.Span(j, len(s.y))
 			means := m.means(s.x[lo:hi], scratch, scratch)
 			floats.Sub(s.y[lo:hi], means[:hi-lo])
@@ -58,10 +58,6 @@ func (m metric) tree(units [][]float64) *nearest.Tree {
 		floats.MulTo(points[i], unit, m.rates)
 	}
 	return nearest.New(points)
-}
-
-func (l *local) with(guide *Model, more runs) *local {
-	return newLocal(guide, l.runs.with(more), l.parameters, l.neighbors, l.anchors)
 }
 
 // none stands for no site.

@@ -13,6 +13,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 )
@@ -186,6 +188,13 @@ func (m *Model) Neighbors() int {
 	return m.local.neighbors
 }
 
+// Guide returns the exact model of a sample that a large model corrects, or else the model itself.
+func (m *Model) Guide() *Model {
+	guide := *m
+	guide.local = nil
+	return &guide
+}
+
 // Ranges returns each input's range, in its own units. An input that never varied has the range +Inf.
 func (m *Model) Ranges() []float64 {
 	ranges := num.Filled(m.Dim(), math.Inf(1))
@@ -211,6 +220,11 @@ func (m *Model) Variance() float64 { return m.squared(m.parameters.Variance) }
 
 // Noise returns the estimated variance of a run's noise, or 0 if none was estimated.
 func (m *Model) Noise() float64 { return m.squared(m.finest().Noise) }
+
+// KnownNoise returns the mean variance of the runs' noise beyond Noise, which is what was given as known.
+func (m *Model) KnownNoise() float64 {
+	return max(stat.Mean(m.allRuns().Noise, nil)-m.Noise()*(1+1e-9), 0)
+}
 
 // Jitter returns the share of Variance that was added to each run's noise so that rounding cannot break the equations.
 func (m *Model) Jitter() float64 { return m.parameters.Jitter }
@@ -262,8 +276,8 @@ func (m *Model) Condition(x [][]float64, y, noise []float64) (*Model, error) {
 	}
 	next := *m
 	next.left = nil
-	if m.local != nil {
-		next.local = m.local.with(m, more)
+	if l := m.local; l != nil {
+		next.local = newLocal(context.Background(), m, l.runs.with(more), l.parameters, l.neighbors, l.anchors)
 		return &next, nil
 	}
 	added := newSites(&m.frame, more.X, more.Y, more.Noise)

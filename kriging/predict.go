@@ -1,7 +1,6 @@
 package kriging
 
 import (
-	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -179,44 +178,6 @@ func (j *jet) scale(by float64) {
 func (j *jet) add(weight float64, other jet) {
 	j.value += weight * other.value
 	floats.AddScaled(j.gradient, weight, other.gradient)
-}
-
-// LeaveOneOut returns, for each run, the mean and the variance of its output as
-// the runs at other points predict it. The variance includes the run's noise.
-func (m *Model) LeaveOneOut() (mean, variance []float64) {
-	mean, variance, _ = m.CrossValidate(context.Background(), nil)
-	return mean, variance
-}
-
-// CrossValidate is LeaveOneOut for models on which it takes long. It stops when
-// ctx does, and tells progress, unless that is nil, what share is done.
-func (m *Model) CrossValidate(ctx context.Context, progress func(share float64)) (mean, variance []float64, err error) {
-	r, s := m.allRuns(), m.allSites()
-	beliefs := m.left
-	if m.local != nil {
-		beliefs = m.local.leaveOneOut(ctx, m, indices(len(s.y)), newMeter(progress))
-	} else if beliefs == nil {
-		beliefs = m.leaveOneOut(ctx)
-	}
-	p := Posterior{model: m, mean: make([]float64, len(r.Y)), variance: make([]float64, len(r.Y))}
-	for i, site := range s.of {
-		p.set(i, beliefs[site].noisy(r.Noise[i]/m.squared(1)))
-	}
-	return p.mean, p.variance, ctx.Err()
-}
-
-// leaveOneOut returns what the other sites tell of the response at each site of an exact model.
-func (m *Model) leaveOneOut(ctx context.Context) []belief {
-	beliefs := make([]belief, len(m.sites.y))
-	for rank, p := range m.processes() {
-		misses, variances := p.system.leaveOneOut(p.system.invert(ctx))
-		for i, y := range m.sites.y {
-			if beliefs[i].mean += p.parameters.Weight * (y - misses[i]); rank == 0 {
-				beliefs[i].share, beliefs[i].amplitude = max(variances[i]-p.system.nuggets[i], 0), p.parameters.Variance
-			}
-		}
-	}
-	return beliefs
 }
 
 func indices(n int) []int {

@@ -68,19 +68,19 @@ func Load(ctx context.Context, text []byte) (*Model, error) {
 	}
 	m.calibration, m.heldOut = s.Calibration, s.HeldOut
 	if l := s.Local; l != nil {
-		m.local = newLocal(m, l.Runs, l.Process, l.Neighbors, l.Anchors)
+		m.local = newLocal(ctx, m, l.Runs, l.Process, l.Neighbors, l.Anchors)
 		n := len(m.local.sites.y)
 		if l.Neighbors >= n || len(l.Anchors) != len(m.sites.y) || slices.Min(l.Anchors) < 0 || slices.Max(l.Anchors) >= n {
 			return nil, errors.New("the model's anchors or neighbors do not fit its runs")
 		}
 	}
-	return m, nil
+	return m, ctx.Err()
 }
 
 func (s *saved) check() error {
 	f, d := &s.Frame, len(s.Frame.Scale)
 	switch {
-	case s.Version < 1 || len(s.Processes) == 0 || len(s.Processes) > 16:
+	case s.Version < 1 || len(s.Processes) == 0 || len(s.Processes) > mostMembers:
 		return errors.New("the model lacks its version or its parameters")
 	case len(f.Center) != d || slices.ContainsFunc(f.Scale, notSize) || !(f.Spread > 0) || !moderate(f.Spread/10) || !moderate(f.Offset),
 		math.Abs(f.Warp.Curve) >= 1 || !f.Warp.identity() && !(f.Warp.Half > 0):
@@ -91,8 +91,8 @@ func (s *saved) check() error {
 	if err := s.Runs.check(d); err != nil {
 		return err
 	}
-	if n := len(newSites(f, s.Runs.X, s.Runs.Y, nil).y); n > 2*MaxExactLimit {
-		return fmt.Errorf("an exact model of %d points is too large", n)
+	if n := len(newSites(f, s.Runs.X, s.Runs.Y, nil).y); n*len(s.Processes) > 2*MaxExactLimit {
+		return fmt.Errorf("an exact model of %d points is past the limit", n)
 	}
 	for _, p := range s.Processes {
 		if err := p.check(d); err != nil {

@@ -36,13 +36,13 @@ func (p *Posterior) SimulateExactly(random *rand.Rand, paths int) [][]float64 {
 			}
 			return true
 		}) {
-			return p.draw(random, paths, factor.Upper(), make([]float64, p.Len()))
+			return p.draw(random, paths, factor.Upper(), nil)
 		}
 	}
 	return p.Simulate(random, paths)
 }
 
-// draw takes the covariance as rootᵀroot plus a diagonal. The last panel of root is the longest.
+// draw takes the covariance as rootᵀroot plus a diagonal, which may be nil. The last panel of root is the longest.
 func (p *Posterior) draw(random *rand.Rand, paths int, root []linalg.Panel, remainder []float64) [][]float64 {
 	draws := num.Zeros(paths, p.Len())
 	if p.Len() == 0 {
@@ -73,7 +73,9 @@ func (p *Posterior) draw(random *rand.Rand, paths int, root []linalg.Panel, rema
 				simd.MulAdd(block, panel[:len(root[j])], root[j], 1)
 				for k := range block {
 					for at := lo; at < hi; at++ {
-						draws[top+k][at] = p.mean[at] + block[k][at-lo] + remainder[at]*own.NormFloat64()
+						if draws[top+k][at] = p.mean[at] + block[k][at-lo]; remainder != nil {
+							draws[top+k][at] += remainder[at] * own.NormFloat64()
+						}
 					}
 				}
 			}

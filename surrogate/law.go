@@ -8,6 +8,7 @@ import (
 
 	"example.com/sonde/dist"
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/special"
 )
 
@@ -120,13 +121,22 @@ func guessLaw(values []float64, listed bool) Law {
 func uneven(distance float64, n int) bool { return distance > 1.95/math.Sqrt(float64(n)) }
 
 // dependent returns the names of the two inputs that are most correlated in the runs, if beyond chance.
+// The runs say nothing of an input whose law is given.
 func dependent(inputs []Input, points [][]float64) (names []string) {
-	points = points[:min(len(points), 5000)]
+	guessed := func(in Input) bool { return in.High > in.Low && in.Law.Source != Given }
+	if len(points) > 5000 {
+		// The first rows of a sorted table do not stand for it.
+		all := points
+		points = nil
+		for _, i := range rng.New(0, "dependent inputs", 0).Perm(len(all))[:5000] {
+			points = append(points, all[i])
+		}
+	}
 	columns, most := make([][]float64, len(inputs)), max(0.2, 4/math.Sqrt(float64(len(points))))
 	for k := range inputs {
 		columns[k] = num.Column(points, k)
 		for l := range k {
-			if r := math.Abs(stat.Correlation(columns[k], columns[l], nil)); r > most && inputs[k].High > inputs[k].Low && inputs[l].High > inputs[l].Low {
+			if r := math.Abs(stat.Correlation(columns[k], columns[l], nil)); r > most && guessed(inputs[k]) && guessed(inputs[l]) {
 				most, names = r, []string{inputs[l].Name, inputs[k].Name}
 			}
 		}

@@ -8,13 +8,17 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/dist"
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
+	"example.com/sonde/kriging"
 )
 
 // SensitivityOptions steer Model.Sensitivity. The zero value suits most uses.
@@ -41,8 +45,12 @@ type Effect struct {
 	Total Index `json:"total"`
 }
 
-// ErrConstant is the error of Sensitivity for an output that has no variance to share.
-var ErrConstant = errors.New("the model predicts the same value everywhere")
+// Errors of Sensitivity.
+var (
+	ErrConstant = errors.New("the model predicts the same value everywhere")
+	// ErrDependent is for a model whose Dependent is not empty. Clear that to get the indices as if it were.
+	ErrDependent = errors.New("Sobol' indices hold only for independent inputs") //nolint:staticcheck // a name
+)
 
 const (
 	// replicates is the number of independent estimates, whose spread gives their error.
@@ -58,6 +66,9 @@ func (m *Model) Sensitivity(ctx context.Context, output int, options Sensitivity
 	if !(confidence > 0 && confidence < 1) {
 		return nil, fmt.Errorf("the confidence must be between 0 and 1, not %g", confidence)
 	}
+	if len(m.Dependent) > 0 {
+		return nil, fmt.Errorf("%s are correlated, and %w", strings.Join(m.Dependent[:min(len(m.Dependent), 5)], " and "), ErrDependent)
+	}
 	a, err := m.newAnalysis(ctx, output, options)
 	if err != nil {
 		return nil, err
@@ -70,9 +81,10 @@ func (m *Model) Sensitivity(ctx context.Context, output int, options Sensitivity
 	if slices.ContainsFunc(values, math.IsNaN) {
 		return nil, ErrConstant
 	}
-	effects, random := make([]Effect, len(m.Inputs)), rng.New(options.Seed, "sensitivity errors", 0)
-	for k, in := range m.Inputs {
+	effects := make([]Effect, len(m.Inputs))
+	a.each(len(effects), func(k int) {
 		var indices [2]Index
+		random := rng.New(options.Seed, "sensitivity errors", k)
 		for kind, draws := range a.modelShifts(k) {
 			at := 2*k + kind
 			for i := range draws {
@@ -81,12 +93,9 @@ func (m *Model) Sensitivity(ctx context.Context, output int, options Sensitivity
 			}
 			indices[kind] = newIndex(values[at], draws, confidence)
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		effects[k] = Effect{in.Name, indices[0], indices[1]}
-	}
-	return effects, nil
+		effects[k] = Effect{m.Inputs[k].Name, indices[0], indices[1]}
+	})
+	return effects, ctx.Err()
 }
 
 // newIndex makes an interval as wide on each side as the errors are on either.
@@ -106,17 +115,20 @@ func newIndex(value float64, errs []float64, confidence float64) Index {
 // at points a and b, and at a with one input taken from b.
 type analysis struct {
 	*Model
-	SensitivityOptions
-	ctx    context.Context
-	output int
-	laws   []dist.Law
+	ctx      context.Context
+	seed     uint64
+	progress tally
+	// guide is the model itself unless that is large.
+	model, guide *kriging.Model
+	laws         []dist.Law
 	// pairs and simulatedPairs count the pairs of a and b in a replicate, and in a simulation.
 	pairs, simulatedPairs int
-	steps                 int
 }
 
 func (m *Model) newAnalysis(ctx context.Context, output int, options SensitivityOptions) (*analysis, error) {
-	a := &analysis{Model: m, SensitivityOptions: options, ctx: ctx, output: output, pairs: 4096, simulatedPairs: 384}
+	model := m.Outputs[output].Kriging
+	a := &analysis{Model: m, ctx: ctx, seed: options.Seed, model: model, guide: model.Guide(), pairs: 4096, simulatedPairs: 384}
+	a.progress.report = options.Progress
 	for _, in := range m.Inputs {
 		law, err := in.Law.law()
 		if err != nil {
@@ -124,24 +136,27 @@ func (m *Model) newAnalysis(ctx context.Context, output int, options Sensitivity
 		}
 		a.laws = append(a.laws, law)
 	}
-	model := m.Outputs[output].Kriging
-	// cost is about the multiplications in one mean.
-	cost := model.Len() * (model.Dim() + 20) * len(model.Members())
 	if model.Neighbors() > 0 {
-		cost, a.simulatedPairs = 2_000_000, 64
+		a.simulatedPairs = 64
 	} else if model.Len() > 1500 {
 		a.simulatedPairs = 256
 	}
-	for a.pairs > 256 && float64(a.pairs)*float64(cost)*float64(len(m.Inputs)+2) > 1e9 {
+	// cost is about the multiplications in one pair.
+	cost := float64(a.guide.Len()) * float64((model.Dim()+20)*len(model.Members())*(len(m.Inputs)+2))
+	for a.pairs > 256 && float64(a.pairs)*cost > 1e9 {
 		a.pairs /= 2
 	}
 	return a, nil
 }
 
-func (a *analysis) step() {
-	if a.steps++; a.Progress != nil {
-		a.Progress(float64(a.steps) / float64(replicates+len(a.laws)))
-	}
+// each does one of the three stages of the work, in parts that run on all cores.
+func (a *analysis) each(parts int, body func(part int)) {
+	parallel.For(parts, func(part int) {
+		if a.ctx.Err() == nil {
+			body(part)
+			a.progress.add(1.0 / 3 / float64(parts))
+		}
+	})
 }
 
 // sample returns n pairs of points from some laws.
@@ -159,7 +174,7 @@ func sample(laws []dist.Law, n int, random *rand.Rand) (a, b [][]float64) {
 
 // crossed returns the points a with input k taken from b.
 func crossed(a, b [][]float64, k int) [][]float64 {
-	points := num.Rows(slices.Concat(a...), len(a[0]))
+	points := num.Clone(a)
 	for i := range points {
 		points[i][k] = b[i][k]
 	}
@@ -180,11 +195,11 @@ func indices(y []float64) [2]float64 {
 }
 
 // ofMean returns the two indices of each input in turn, from one replicate.
-func (a *analysis) ofMean(laws []dist.Law, pairs, replicate int) []float64 {
-	first, second := sample(laws, pairs, rng.New(a.Seed, "sensitivity", replicate))
-	all, y := make([]float64, 2*len(laws)), a.Mean(a.output, slices.Concat(first, second))
+func (a *analysis) ofMean(model *kriging.Model, laws []dist.Law, pairs, replicate int) []float64 {
+	first, second := sample(laws, pairs, rng.New(a.seed, "sensitivity", replicate))
+	all, y := make([]float64, 2*len(laws)), model.Mean(a.Coordinates(slices.Concat(first, second)))
 	for k := 0; k < len(laws) && a.ctx.Err() == nil; k++ {
-		both := indices(append(y[:2*pairs], a.Mean(a.output, crossed(first, second, k))...))
+		both := indices(append(y[:2*pairs], model.Mean(a.Coordinates(crossed(first, second, k)))...))
 		copy(all[2*k:], both[:])
 	}
 	return all
@@ -192,13 +207,17 @@ func (a *analysis) ofMean(laws []dist.Law, pairs, replicate int) []float64 {
 
 // integrate returns the indices of the mean, and their standard errors.
 func (a *analysis) integrate() (values, errs []float64) {
-	var estimates [][]float64
-	for r := range replicates {
-		if estimates = append(estimates, a.ofMean(a.laws, a.pairs, r)); a.ctx.Err() != nil {
-			return nil, nil
+	estimates := num.Zeros(replicates, 2*len(a.laws))
+	a.each(replicates, func(r int) {
+		if estimates[r] = a.ofMean(a.guide, a.laws, a.pairs, r); a.model.Neighbors() > 0 {
+			// A large model is slow, but near its guide, so few pairs show the difference.
+			difference := a.ofMean(a.model, a.laws, 64, r)
+			floats.Sub(difference, a.ofMean(a.guide, a.laws, 64, r))
+			if num.AllFinite(difference) {
+				floats.Add(estimates[r], difference)
+			}
 		}
-		a.step()
-	}
+	})
 	for at := range estimates[0] {
 		mean, deviation := stat.MeanStdDev(num.Column(estimates, at), nil)
 		values, errs = append(values, mean), append(errs, deviation/math.Sqrt(replicates))
@@ -209,14 +228,16 @@ func (a *analysis) integrate() (values, errs []float64) {
 // endShifts returns how the indices move when laws reach past the runs, by as
 // much as the extremes of a uniform sample fall short of its ends.
 func (a *analysis) endShifts() [][]float64 {
-	shifts := num.Rows(make([]float64, replicates*2*len(a.laws)), 2*len(a.laws))
+	shifts := num.Zeros(replicates, 2*len(a.laws))
 	if !slices.ContainsFunc(a.Inputs, func(in Input) bool { return in.Law.Slack > 2e-4*(in.High-in.Low) }) {
+		a.progress.add(1.0 / 3)
 		return shifts
 	}
 	pairs := min(a.pairs/4, 1024)
-	base := a.ofMean(a.laws, pairs, 0)
-	for r, unit := range qmc.LatinHypercube(replicates, 2*len(a.laws), rng.New(a.Seed, "sensitivity ends", 0)) {
-		laws := slices.Clone(a.laws)
+	base := a.ofMean(a.guide, a.laws, pairs, 0)
+	units := qmc.LatinHypercube(replicates, 2*len(a.laws), rng.New(a.seed, "sensitivity ends", 0))
+	a.each(replicates, func(r int) {
+		laws, unit := slices.Clone(a.laws), units[r]
 		for k, in := range a.Inputs {
 			if slack := in.Law.Slack; slack > 0 {
 				if wider, err := dist.Uniform(in.Low+slack*math.Log(unit[2*k]), in.High-slack*math.Log(unit[2*k+1])); err == nil {
@@ -224,23 +245,17 @@ func (a *analysis) endShifts() [][]float64 {
 				}
 			}
 		}
-		if a.ctx.Err() != nil {
-			break
-		}
-		for at, value := range a.ofMean(laws, pairs, 0) {
-			shifts[r][at] = value - base[at]
-		}
-	}
+		floats.SubTo(shifts[r], a.ofMean(a.guide, laws, pairs, 0), base)
+	})
 	return shifts
 }
 
 // modelShifts returns by how much an input's two indices differ from those of
 // the mean, for each of many responses that the runs allow.
 func (a *analysis) modelShifts(k int) (shifts [2][]float64) {
-	defer a.step()
-	random := rng.New(a.Seed, "sensitivity paths", k)
+	random := rng.New(a.seed, "sensitivity paths", k)
 	first, second := sample(a.laws, a.simulatedPairs, random)
-	posterior := a.Outputs[a.output].Kriging.At(a.Coordinates(slices.Concat(first, second, crossed(first, second, k))))
+	posterior := a.model.At(a.Coordinates(slices.Concat(first, second, crossed(first, second, k))))
 	center := indices(posterior.Mean())
 	for _, path := range posterior.SimulateExactly(random, paths) {
 		for kind, value := range indices(path) {

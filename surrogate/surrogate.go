@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/kriging"
 )
 
@@ -24,7 +25,7 @@ const (
 	MaxOutputs = 1000
 	// MaxCells bounds runs × coordinates × outputs.
 	MaxCells = 50_000_000
-	// MaxPairs bounds outputs × the square of the runs that are fitted exactly. A pair takes 4 bytes.
+	// MaxPairs bounds outputs × the square of the runs that are fitted exactly. A pair takes 4 bytes in each averaged process.
 	MaxPairs = 1_000_000_000
 )
 
@@ -49,7 +50,7 @@ type Column struct {
 type Model struct {
 	Inputs  []Input
 	Outputs []Output
-	// Dependent names two inputs that are known not to be independent, or is empty.
+	// Dependent names some inputs that are not independent, or is empty.
 	Dependent []string
 
 	cloud func() *cloud
@@ -77,40 +78,69 @@ func Fit(ctx context.Context, t Table, options kriging.Options) (*Model, error) 
 			ranges = append(ranges, slices.Repeat(options.Ranges[k:k+1], m.Inputs[k].width())...)
 		}
 	}
-	x, progress := m.Coordinates(t.Points), options.Progress
-	for j, output := range t.Outputs {
-		if options.Ranges, options.NoiseVariances = ranges, output.NoiseVariances; progress != nil {
-			options.Progress = func(share float64) { progress((float64(j) + share) / float64(len(t.Outputs))) }
-		}
-		fitted, err := kriging.Fit(ctx, x, output.Values, options)
-		if err != nil {
-			return nil, fmt.Errorf("output %q: %w", output.Name, err)
-		}
-		m.Outputs = append(m.Outputs, Output{output.Name, fitted})
+	options.Ranges = ranges
+	if err := m.fitOutputs(ctx, t, options); err != nil {
+		return nil, err
 	}
 	m.Dependent = dependent(m.Inputs, t.Points)
 	m.cloud = sync.OnceValue(m.newCloud)
 	return m, nil
 }
 
-func (t *Table) check(options kriging.Options) error {
-	n, d, outputs := len(t.Points), dim(t.Inputs), len(t.Outputs)
-	exact := min(n, cmp.Or(options.ExactLimit, kriging.DefaultExactLimit))
+func (m *Model) fitOutputs(ctx context.Context, t Table, options kriging.Options) error {
+	x, progress, count := m.Coordinates(t.Points), tally{report: options.Progress}, len(t.Outputs)
+	m.Outputs = make([]Output, count)
+	errs := make([]error, count)
+	fit := func(j int) {
+		own, output, told := options, t.Outputs[j], 0.0
+		own.NoiseVariances, own.Progress = output.NoiseVariances, func(share float64) {
+			progress.add((share - told) / float64(count))
+			told = share
+		}
+		fitted, err := kriging.Fit(ctx, x, output.Values, own)
+		if m.Outputs[j] = (Output{output.Name, fitted}); err != nil {
+			errs[j] = fmt.Errorf("output %q: %w", output.Name, err)
+		}
+	}
+	atOnce := 64
+	if len(x) > 500 {
+		// One such fit uses every core, and much memory.
+		atOnce = 1
+	}
+	for first := 0; first < count && cmp.Or(errs...) == nil; first += atOnce {
+		parallel.For(min(atOnce, count-first), func(j int) { fit(first + j) })
+	}
+	return cmp.Or(errs...)
+}
+
+// CheckSize says which limit a table is past, if any. inputs counts each label of a
+// listed one, and exactLimit is that of kriging.Options.
+func CheckSize(runs, inputs, outputs, exactLimit int) error {
+	exact := int64(min(runs, cmp.Or(exactLimit, kriging.DefaultExactLimit), kriging.MaxExactLimit))
 	switch {
-	case n == 0:
-		return errors.New("there are no runs to fit")
-	case d == 0:
-		return errors.New("there is no input")
-	case d > kriging.MaxInputs:
-		return fmt.Errorf("a model takes at most %d inputs, counting each label of a listed one, and there are %d", kriging.MaxInputs, d)
-	case outputs == 0 || outputs > MaxOutputs:
-		return fmt.Errorf("a model takes from 1 to %d outputs, not %d", MaxOutputs, outputs)
-	case int64(n)*int64(d)*int64(outputs) > MaxCells:
-		return fmt.Errorf("%d runs × %d inputs × %d outputs are more than the limit of %d", n, d, outputs, MaxCells)
-	case int64(exact)*int64(exact)*int64(outputs) > MaxPairs:
-		return fmt.Errorf("the limit for %d runs is %d outputs in one model, and there are %d", n, MaxPairs/exact/exact, outputs)
+	case inputs > kriging.MaxInputs:
+		return fmt.Errorf("a model takes at most %d inputs, counting each label of a listed one, and there are %d", kriging.MaxInputs, inputs)
+	case outputs > MaxOutputs:
+		return fmt.Errorf("a model takes at most %d outputs, not %d", MaxOutputs, outputs)
+	case runs > kriging.MaxRuns:
+		return fmt.Errorf("there are more than the limit of %d runs", kriging.MaxRuns)
+	case int64(runs)*int64(inputs)*int64(outputs) > MaxCells:
+		return fmt.Errorf("runs × inputs × outputs are more than the limit of %d", MaxCells)
+	case exact*exact*int64(outputs) > MaxPairs:
+		return fmt.Errorf("the limit for %d runs is %d outputs in one model, and there are %d", exact, MaxPairs/exact/exact, outputs)
+	}
+	return nil
+}
+
+func (t *Table) check(options kriging.Options) error {
+	switch {
+	case len(t.Points) == 0 || len(t.Inputs) == 0 || len(t.Outputs) == 0:
+		return errors.New("a table needs a run, an input and an output")
 	case options.Ranges != nil && len(options.Ranges) != len(t.Inputs):
 		return fmt.Errorf("%d ranges for %d inputs", len(options.Ranges), len(t.Inputs))
+	}
+	if err := CheckSize(len(t.Points), dim(t.Inputs), len(t.Outputs), options.ExactLimit); err != nil {
+		return err
 	}
 	for i, point := range t.Points {
 		if len(point) != len(t.Inputs) {

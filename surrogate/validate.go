@@ -10,11 +10,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/special"
+	"example.com/sonde/kriging"
 )
 
 // A Score compares predictions with outputs that they were not made from.
 type Score struct {
+	// Runs counts the predictions. Those of a large model's runs are a sample that stands for all.
 	Runs int `json:"runs"`
 	// Q2 is the share of the outputs' variance that the predictions explain. It is nil if they do not vary.
 	Q2   *float64 `json:"q2"`
@@ -24,8 +27,10 @@ type Score struct {
 	// Worst lists the runs with the largest errors, the largest first.
 	Worst []Miss `json:"worst"`
 
-	// These have an entry for each run.
+	// These have an entry for each run that was predicted.
 	Observed, Predicted, SD []float64 `json:"-"`
+
+	spread float64
 }
 
 // A Miss is one run and its prediction.
@@ -40,30 +45,32 @@ type Miss struct {
 
 const worstShown = 5
 
-func newScore(observed, predicted, variance []float64) Score {
-	n := len(observed)
-	s := Score{Runs: n, Observed: observed, Predicted: predicted, SD: make([]float64, n)}
-	z, rows := special.NormalQuantile(0.975), make([]int, n)
-	miss := func(i int) float64 { return math.Abs(observed[i] - predicted[i]) }
-	for i := range observed {
-		if s.SD[i], rows[i] = math.Sqrt(variance[i]), i; miss(i) <= z*s.SD[i] {
-			s.Coverage++
+// newScore compares the outputs y of all runs with the predictions of some.
+func newScore(y []float64, c kriging.Check) Score {
+	s := Score{Runs: len(c.Runs), Predicted: c.Mean, spread: stat.PopStdDev(y, nil)}
+	z, count := special.NormalQuantile(0.975), floats.Sum(c.Weights)
+	misses := make([]Miss, len(c.Runs))
+	for i, run := range c.Runs {
+		miss := Miss{Row: run + 1, Observed: y[run], Predicted: c.Mean[i], SD: math.Sqrt(c.Variance[i])}
+		if miss.size() <= z*miss.SD {
+			s.Coverage += c.Weights[i]
 		}
+		s.RMSE = math.Hypot(s.RMSE, miss.size()*math.Sqrt(c.Weights[i]/count))
+		misses[i], s.Observed, s.SD = miss, append(s.Observed, miss.Observed), append(s.SD, miss.SD)
 	}
-	s.Coverage /= float64(n)
-	if s.RMSE = floats.Distance(observed, predicted, 2) / math.Sqrt(float64(n)); floats.Max(observed) > floats.Min(observed) {
+	if s.Coverage /= count; floats.Max(y) > floats.Min(y) {
 		s.Q2 = s.explained(s.RMSE)
 	}
-	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(miss(b), miss(a)) })
-	for _, i := range rows[:min(n, worstShown)] {
-		s.Worst = append(s.Worst, Miss{Row: i + 1, Observed: observed[i], Predicted: predicted[i], SD: s.SD[i]})
-	}
+	slices.SortFunc(misses, func(a, b Miss) int { return cmp.Or(cmp.Compare(b.size(), a.size()), a.Row-b.Row) })
+	s.Worst = slices.Clone(misses[:min(len(misses), worstShown)])
 	return s
 }
 
+func (m Miss) size() float64 { return math.Abs(m.Observed - m.Predicted) }
+
 // explained returns the Q² of an error.
 func (s *Score) explained(rmse float64) *float64 {
-	return new(1 - math.Pow(min(rmse/stat.PopStdDev(s.Observed, nil), 1e100), 2))
+	return new(1 - math.Pow(min(rmse/s.spread, 1e100), 2))
 }
 
 // A Verdict says how far a model can be trusted.
@@ -93,28 +100,52 @@ type Validation struct {
 // progress may be nil.
 func (m *Model) Validate(ctx context.Context, output int, test *Table, progress func(share float64)) (*Validation, error) {
 	model := m.Outputs[output].Kriging
-	mean, variance, err := model.CrossValidate(ctx, progress)
+	// A test run costs about as much as one left out.
+	tested, told, work := 0, 0.0, tally{report: progress}
+	if test != nil {
+		tested = len(test.Points)
+	}
+	total := float64(tested + min(model.Len(), 10_000))
+	check, err := model.SpotCheck(ctx, func(share float64) {
+		work.add((share - told) * (1 - float64(tested)/total))
+		told = share
+	})
 	if err != nil {
 		return nil, err
 	}
 	_, y := model.Runs()
-	v := &Validation{LeaveOneOut: newScore(y, mean, variance), Verdict: Good, Reasons: []string{}}
+	v := &Validation{LeaveOneOut: newScore(y, check), Verdict: Good, Reasons: []string{}}
 	if rmse, ok := model.HeldOutError(); ok && v.LeaveOneOut.Q2 != nil {
 		v.HeldOutQ2 = v.LeaveOneOut.explained(rmse)
 	}
-	if test != nil && len(test.Points) > 0 {
-		mean, variance = nil, nil
-		for points := range slices.Chunk(test.Points, 4096) {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			means, variances := m.Predict(output, points)
-			mean, variance = append(mean, means...), append(variance, variances...)
+	if tested > 0 {
+		if v.Test, err = m.test(ctx, output, test, func(runs int) { work.add(float64(runs) / total) }); err != nil {
+			return nil, err
 		}
-		v.Test = new(newScore(test.Outputs[output].Values, mean, variance))
 	}
 	v.judge(m.varying(), model.Distinct(), model.Noise())
 	return v, nil
+}
+
+// test scores other runs. They have their own known noise, or else the fitted runs' mean.
+func (m *Model) test(ctx context.Context, output int, t *Table, done func(runs int)) (*Score, error) {
+	var c kriging.Check
+	noise := t.Outputs[output].NoiseVariances
+	if noise == nil {
+		noise = num.Filled(len(t.Points), m.Outputs[output].Kriging.KnownNoise())
+	}
+	for points := range slices.Chunk(t.Points, 1024) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		mean, variance := m.Predict(output, points)
+		for i := range points {
+			run := len(c.Runs)
+			c.Runs, c.Weights, c.Mean, c.Variance = append(c.Runs, run), append(c.Weights, 1), append(c.Mean, mean[i]), append(c.Variance, variance[i]+noise[run])
+		}
+		done(len(points))
+	}
+	return new(newScore(t.Outputs[output].Values, c)), nil
 }
 
 // varying counts the inputs that take more than one value.

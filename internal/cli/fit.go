@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -72,6 +73,7 @@ func (c *fitCommand) run(cmd *cobra.Command, path string) error {
 	if err := checkTarget(c.target, path, c.testPath); err != nil {
 		return badInput(err)
 	}
+	c.columns.exactLimit = c.model.ExactLimit
 	runs, err := c.columns.read(cmd, path, *c.dir, *c.format)
 	if err != nil {
 		return err
@@ -91,11 +93,11 @@ func (c *fitCommand) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	if c.target != "" {
-		if err := saveModel(c.target, model); err != nil {
+		if err := saveModel(cmd, c.target, model); err != nil {
 			return err
 		}
 	}
-	report, err := validate(cmd, model, runs, test)
+	report, err := await(cmd, "checking", func(tell func(float64)) (*fitReport, error) { return validate(cmd.Context(), model, runs, test, tell) })
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,7 @@ func (c *fitCommand) run(cmd *cobra.Command, path string) error {
 	return errors.Join(err, c.plot.draw(report.panels))
 }
 
-func validate(cmd *cobra.Command, model *surrogate.Model, runs, test *tableRuns) (*fitReport, error) {
+func validate(ctx context.Context, model *surrogate.Model, runs, test *tableRuns, tell func(share float64)) (*fitReport, error) {
 	report := &fitReport{Runs: len(runs.Points), Inputs: inputNames(model.Inputs), Warnings: append([]string{}, runs.warnings...)}
 	var testTable *surrogate.Table
 	if test != nil {
@@ -117,10 +119,8 @@ func validate(cmd *cobra.Command, model *surrogate.Model, runs, test *tableRuns)
 			report.Warnings = append(report.Warnings, fmt.Sprintf("%d of the %d test runs are outside the runs that were fitted", count, len(test.Points)))
 		}
 	}
-	bar := newProgress(cmd, "checking")
-	defer bar.Clear()
 	for j, output := range model.Outputs {
-		v, err := model.Validate(cmd.Context(), j, testTable, func(share float64) { bar.Show((float64(j) + share) / float64(len(model.Outputs))) })
+		v, err := model.Validate(ctx, j, testTable, func(share float64) { tell((float64(j) + share) / float64(len(model.Outputs))) })
 		if err != nil {
 			return nil, err
 		}

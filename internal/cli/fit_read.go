@@ -18,6 +18,8 @@ import (
 type fitColumns struct {
 	inputs, outputs, listed []string
 	noiseSD, noiseVariance  []string
+	// exactLimit bears on how many runs and outputs a table may have.
+	exactLimit int
 }
 
 func (c *fitColumns) register(cmd *cobra.Command) {
@@ -124,7 +126,9 @@ func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Rea
 		}
 		runs.Inputs = append(runs.Inputs, surrogate.Input{Name: reader.Names[column]})
 	}
-	values, err := runs.collect(cmd, reader, table.RunColumns{Inputs: inputs, Labels: labels, Outputs: slices.Concat(outputs, noiseColumns)})
+	values, err := runs.collect(cmd, reader, table.RunColumns{Inputs: inputs, Labels: labels, Outputs: slices.Concat(outputs, noiseColumns)}, func(count int) error {
+		return surrogate.CheckSize(count, len(inputs), len(outputs), c.exactLimit)
+	})
 	if err != nil {
 		return err
 	}
@@ -149,17 +153,16 @@ func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Rea
 }
 
 // collect reads all the points, and returns the values of the outputs.
-func (runs *tableRuns) collect(cmd *cobra.Command, reader *table.Reader, columns table.RunColumns) ([][]float64, error) {
+func (runs *tableRuns) collect(cmd *cobra.Command, reader *table.Reader, columns table.RunColumns, checkSize func(runs int) error) ([][]float64, error) {
 	values := make([][]float64, len(columns.Outputs))
 	if runs.name = reader.Name; runs.space != nil {
 		columns.Outputs = append(columns.Outputs, table.RunColumn)
 	}
 	err := reader.Runs(cmd.Context(), columns, func(points [][]float64, block *table.Block) error {
-		if runs.Points = append(runs.Points, points...); len(runs.Points) > kriging.MaxRuns {
-			return fmt.Errorf("%s has more than the limit of %d runs", reader.Name, kriging.MaxRuns)
-		}
-		if len(runs.Points)*(len(columns.Inputs)+len(values)) > 2*surrogate.MaxCells {
-			return fmt.Errorf("%s: runs × inputs × outputs are more than the limit of %d", reader.Name, surrogate.MaxCells)
+		runs.Points = append(runs.Points, points...)
+		// The table's size may show beyond doubt that more rows are to come.
+		if err := checkSize(max(len(runs.Points), reader.LikelyRows-reader.LikelyRows/9)); err != nil {
+			return fmt.Errorf("%s: %w", reader.Name, err)
 		}
 		for j := range values {
 			values[j] = append(values[j], block.Numbers[j]...)
@@ -221,12 +224,13 @@ func (runs *tableRuns) settleInputs(labels []*table.Labels) error {
 
 // fit models the runs, and shows its progress. The error has its exit code.
 func (runs *tableRuns) fit(cmd *cobra.Command, options kriging.Options) (*surrogate.Model, error) {
-	bar := newProgress(cmd, "fitting")
-	defer bar.Clear()
-	if options.Progress = bar.Show; runs.stochastic && options.Noise == kriging.ChooseNoise {
+	if runs.stochastic && options.Noise == kriging.ChooseNoise {
 		options.Noise = kriging.EstimateNoise
 	}
-	model, err := surrogate.Fit(cmd.Context(), runs.Table, options)
+	model, err := await(cmd, "fitting", func(tell func(float64)) (*surrogate.Model, error) {
+		options.Progress = tell
+		return surrogate.Fit(cmd.Context(), runs.Table, options)
+	})
 	if err != nil {
 		return nil, userError(cmd, fmt.Errorf("%s: %w", runs.name, err))
 	}
@@ -268,7 +272,12 @@ func readTestRuns(cmd *cobra.Command, path string, fitted *tableRuns, format tab
 		return nil, badInput(errors.Join(err, errors.New("a test table needs the inputs and the outputs of the fitted one")))
 	}
 	runs := &tableRuns{}
-	values, err := runs.collect(cmd, reader, table.RunColumns{Inputs: columns[:d], Labels: fittedLabels(fitted.Inputs), Outputs: columns[d:]})
+	values, err := runs.collect(cmd, reader, table.RunColumns{Inputs: columns[:d], Labels: fittedLabels(fitted.Inputs), Outputs: columns[d:]}, func(count int) error {
+		if most := min(kriging.MaxRuns, surrogate.MaxCells/len(columns)); count > most {
+			return fmt.Errorf("there are more than the limit of %d test runs", most)
+		}
+		return nil
+	})
 	for j := range values {
 		runs.Outputs = append(runs.Outputs, surrogate.Column{Name: names[d+j], Values: values[j]})
 	}

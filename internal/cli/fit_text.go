@@ -18,6 +18,9 @@ func (r *fitReport) print(out io.Writer, model *surrogate.Model, target string) 
 		fmt.Fprintf(w, "\nOutput: %s\n", o.Name)
 		o.printForm(w)
 		fmt.Fprintf(w, "Leave-one-out: %s\n", scoreText(&o.LeaveOneOut))
+		if o.LeaveOneOut.Runs < r.Runs {
+			fmt.Fprintf(w, "  from %d runs: the likeliest to be the worst, and a sample that stands for the others\n", o.LeaveOneOut.Runs)
+		}
 		if o.HeldOutQ2 != nil {
 			fmt.Fprintf(w, "Also left out of the estimation: Q² %s\n", q2Text(o.HeldOutQ2))
 		}

@@ -20,7 +20,7 @@ import (
 )
 
 // maxModelBytes is above the size of any model that the other limits allow.
-const maxModelBytes = 2 << 30
+const maxModelBytes = 4 << 30
 
 // openModel loads a saved model, or fits one to a study as 'sonde fit' would. It
 // keeps only the named outputs, if any are. dir is the study's state, and may be
@@ -37,13 +37,21 @@ func openModel(cmd *cobra.Command, path, dir string, outputs []string) (*surroga
 	}
 	input := io.NopCloser(cmd.InOrStdin())
 	if path != "-" {
-		var err error
-		if input, err = os.Open(path); err != nil {
+		info, err := os.Stat(path)
+		if err == nil && info.Size() > maxModelBytes {
+			err = fmt.Errorf("%s is larger than the limit of %d GB for a model", path, maxModelBytes>>30)
+		}
+		if err == nil {
+			input, err = os.Open(path)
+		}
+		if err != nil {
 			return nil, badInput(err)
 		}
 	}
 	defer input.Close()
-	model, err := surrogate.Load(cmd.Context(), io.LimitReader(input, maxModelBytes))
+	model, err := await(cmd, "loading", func(func(float64)) (*surrogate.Model, error) {
+		return surrogate.Load(cmd.Context(), io.LimitReader(input, maxModelBytes))
+	})
 	if err == nil && outputs != nil {
 		err = keepOutputs(model, outputs)
 	}
@@ -97,7 +105,7 @@ func checkTarget(target string, sources ...string) error {
 }
 
 // saveModel replaces a file only by a whole model.
-func saveModel(path string, model *surrogate.Model) error {
+func saveModel(cmd *cobra.Command, path string, model *surrogate.Model) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -109,11 +117,12 @@ func saveModel(path string, model *surrogate.Model) error {
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
+	_, err = await(cmd, "saving", func(func(float64)) (any, error) { return nil, model.Save(file) })
 	if draft == path {
-		return cmp.Or(model.Save(file), file.Close())
+		return cmp.Or(err, file.Close())
 	}
 	defer os.Remove(draft)
-	if err := cmp.Or(model.Save(file), file.Sync(), file.Close()); err != nil {
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
 	return os.Rename(draft, path)

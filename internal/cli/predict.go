@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/surrogate"
@@ -64,7 +65,8 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 	if err != nil {
 		return err
 	}
-	c.format.Progress = newProgress(cmd, "predicting")
+	bar, part := newProgress(cmd, "predicting"), rowsAtOnce(model)
+	c.format.Progress = bar
 	reader, _, err := openRuns(cmd, tablePath, "", *c.format)
 	if err != nil {
 		return err
@@ -86,18 +88,20 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 	var written, outside int
 	var writeErr error
 	err = reader.Runs(cmd.Context(), table.RunColumns{Inputs: columns, Labels: fittedLabels(model.Inputs), Texts: kept}, func(x [][]float64, block *table.Block) error {
-		// A slow model takes a block in parts, so that it can be interrupted.
-		const part = 4096
 		for lo := 0; lo < len(x) && writeErr == nil; lo += part {
 			hi := min(lo+part, len(x))
 			extrapolated := model.Extrapolates(x[lo:hi])
 			written, outside = written+hi-lo, outside+countTrue(extrapolated)
 			writeErr = c.write(cmd.Context(), w, model, x[lo:hi], extrapolated, block.Texts, lo)
-			c.format.Progress.Show(reader.Progress())
+			if reader.LikelyRows > 0 {
+				bar.Show(min(1, float64(written)/float64(reader.LikelyRows)))
+			} else {
+				bar.Count(written)
+			}
 		}
 		return writeErr
 	})
-	if err != nil && written == 0 {
+	if bar.Clear(); err != nil && written == 0 {
 		return userError(cmd, err)
 	}
 	if err := cmp.Or(writeErr, w.Flush(), userError(cmd, err)); err != nil {
@@ -111,11 +115,24 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 	return nil
 }
 
+// rowsAtOnce returns how many rows take a fraction of a second, so that a slow model can be interrupted.
+func rowsAtOnce(model *surrogate.Model) int {
+	cost := 0.0
+	for _, output := range model.Outputs {
+		n := float64(output.Kriging.Guide().Len())
+		cost += n*(n+float64(10*output.Kriging.Dim())) + 1e5*float64(output.Kriging.Neighbors())
+	}
+	return 96 * int(num.Clamp(1e8/cost, 1, 170))
+}
+
 // write predicts at some points, which come from the rows of the kept columns from first on.
 func (c *predictCommand) write(ctx context.Context, w *table.Writer, model *surrogate.Model, points [][]float64, extrapolated []bool, kept [][]string, first int) error {
 	means, variances := make([][]float64, len(model.Outputs)), make([][]float64, len(model.Outputs))
 	coordinates := model.Coordinates(points)
 	for j, output := range model.Outputs {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if c.withoutNoise {
 			means[j], variances[j] = output.Kriging.Predict(coordinates)
 		} else {

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
+	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,6 +46,35 @@ func (p *progress) Show(done float64) {
 func (p *progress) Count(done int) {
 	if now := p.now(); !now.Before(p.next) {
 		p.draw(fmt.Sprintf("%s: %d so far", p.what, done), now)
+	}
+}
+
+// await does work whose steps may be long or unknown. It shows the share that work last told, or
+// else the time, and returns as soon as the command is interrupted.
+func await[T any](cmd *cobra.Command, what string, work func(tell func(share float64)) (T, error)) (T, error) {
+	var told atomic.Uint64
+	bar, ticker, done := newProgress(cmd, what), time.NewTicker(100*time.Millisecond), make(chan struct{})
+	defer ticker.Stop()
+	defer bar.Clear()
+	var result T
+	var err error
+	go func() {
+		defer close(done)
+		result, err = interruptible(cmd.Context(), func() (T, error) {
+			return work(func(share float64) { told.Store(math.Float64bits(share)) })
+		})
+	}()
+	for {
+		select {
+		case <-done:
+			return result, err
+		case now := <-ticker.C:
+			if share := math.Float64frombits(told.Load()); share > 0 {
+				bar.Show(share)
+			} else if !now.Before(bar.next) {
+				bar.draw(fmt.Sprintf("%s: %v so far", what, now.Sub(bar.started).Round(time.Second)), now)
+			}
+		}
 	}
 }
 

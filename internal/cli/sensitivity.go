@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -30,12 +31,12 @@ type outputSensitivity struct {
 }
 
 type sensitivityCommand struct {
-	options          surrogate.SensitivityOptions
-	outputs, uniform []string
-	lawsPath         string
-	dir              *string
-	asJSON           bool
-	plot             plotFile
+	options             surrogate.SensitivityOptions
+	outputs, uniform    []string
+	lawsPath            string
+	dir                 *string
+	asJSON, independent bool
+	plot                plotFile
 }
 
 func newSensitivity() *cobra.Command {
@@ -59,6 +60,7 @@ follow the study's laws, or else are spread as they are in the table.`,
 	flags.StringSliceVar(&c.outputs, "output", nil, "the outputs to analyse (default: all)")
 	flags.StringVar(&c.lawsPath, "study", "", "a study file whose laws the inputs follow")
 	flags.StringSliceVar(&c.uniform, "uniform", nil, "make inputs uniform: NAME=LOW:HIGH, or LOW:HIGH for all")
+	flags.BoolVar(&c.independent, "independent", false, "take inputs that are correlated in the study or the table as independent")
 	flags.Float64Var(&c.options.Confidence, "confidence", 0.95, "of the intervals")
 	flags.Uint64Var(&c.options.Seed, "seed", 1, "of the random numbers")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
@@ -75,9 +77,12 @@ func (c *sensitivityCommand) run(cmd *cobra.Command, path string) error {
 	if err := c.setLaws(model); err != nil {
 		return badInput(err)
 	}
-	report, err := c.analyse(cmd, model)
+	if c.independent {
+		model.Dependent = nil
+	}
+	report, err := await(cmd, "analysing", func(tell func(float64)) (*sensitivityReport, error) { return c.analyse(cmd.Context(), model, tell) })
 	if err != nil {
-		return err
+		return userError(cmd, err)
 	}
 	if c.asJSON {
 		err = printJSON(cmd.OutOrStdout(), report)
@@ -120,30 +125,28 @@ func (c *sensitivityCommand) setLaws(model *surrogate.Model) error {
 	})
 }
 
-func (c *sensitivityCommand) analyse(cmd *cobra.Command, model *surrogate.Model) (*sensitivityReport, error) {
+func (c *sensitivityCommand) analyse(ctx context.Context, model *surrogate.Model, tell func(share float64)) (*sensitivityReport, error) {
 	report := &sensitivityReport{Confidence: c.options.Confidence, Laws: map[string]string{}, Warnings: []string{}}
 	for _, input := range model.Inputs {
 		report.Laws[input.Name] = lawText(input)
 	}
-	if len(model.Dependent) > 0 {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("%s are correlated, but Sobol' indices take the inputs as independent", strings.Join(model.Dependent, " and ")))
-	}
-	bar := newProgress(cmd, "analysing")
-	defer bar.Clear()
 	for j, output := range model.Outputs {
 		show := func(from, part float64) func(float64) {
-			return func(share float64) { bar.Show((float64(j) + from + part*share) / float64(len(model.Outputs))) }
+			return func(share float64) { tell((float64(j) + from + part*share) / float64(len(model.Outputs))) }
 		}
 		c.options.Progress = show(0, 0.7)
-		effects, err := model.Sensitivity(cmd.Context(), j, c.options)
+		effects, err := model.Sensitivity(ctx, j, c.options)
 		if errors.Is(err, surrogate.ErrConstant) && len(model.Outputs) > 1 {
 			report.Warnings = append(report.Warnings, fmt.Sprintf("%s has no indices: %v", output.Name, err))
 			continue
 		}
-		if err != nil {
-			return nil, userError(cmd, fmt.Errorf("%s has no indices: %w", output.Name, err))
+		if errors.Is(err, surrogate.ErrDependent) {
+			return nil, fmt.Errorf("%w; --independent gives those of the same inputs made independent", err)
 		}
-		v, err := model.Validate(cmd.Context(), j, nil, show(0.7, 0.3))
+		if err != nil {
+			return nil, fmt.Errorf("%s has no indices: %w", output.Name, err)
+		}
+		v, err := model.Validate(ctx, j, nil, show(0.7, 0.3))
 		if err != nil {
 			return nil, err
 		}

@@ -59,6 +59,11 @@ func (o *overview) model() (m model) {
 	}
 	m.Model = fitted
 	m.validation.Text, m.validation.Panels = validationText(v), []chart.Panel{chart.Validation(o.label(name), v)}
+	for k := range t.Inputs {
+		if !o.Space.Independent(k) {
+			return m
+		}
+	}
 	effects, err := fitted.Sensitivity(o.ctx, 0, surrogate.SensitivityOptions{Seed: o.Seed})
 	if err != nil || len(effects) < 2 {
 		return m
@@ -66,7 +71,7 @@ func (o *overview) model() (m model) {
 	slices.SortStableFunc(o.ranked, func(a, b int) int { return cmp.Compare(effects[b].Total.Value, effects[a].Total.Value) })
 	m.sensitivity = report.Section{
 		Title: "Which inputs matter", Panels: []chart.Panel{chart.Sensitivity(name, effects)},
-		Text: "Sobol' indices of that model, with 95% intervals. They take the inputs as independent.",
+		Text: "Sobol' indices of that model, with 95% intervals.",
 	}
 	return m
 }
