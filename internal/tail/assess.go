@@ -37,7 +37,7 @@ func (v *view) assess(below, above float64, random *rand.Rand) (Result, error) {
 	if v.Counted {
 		return v.counted(below, above, random), nil
 	}
-	block, size, paths := v.affordable(2048, 256), 1024, 1024
+	block, size, paths := v.affordable(1024, 256), 1024, 512
 	if v.state.Rough {
 		block, size, paths = 256, 256, 256
 	}
@@ -54,12 +54,13 @@ func (v *view) assess(below, above float64, random *rand.Rand) (Result, error) {
 		return Result{}, err
 	}
 	bias := v.centre(errs)
+	errs = slices.Repeat(errs, 4)
 	for i, e := range errs {
 		errs[i] = bias + v.drawScale(random)*(e-bias)
 	}
 	slices.Sort(errs)
 	scatter := (errs[len(errs)*5/6] - errs[len(errs)/6]) / 2
-	value, se, err := v.integrate(p, g, scatter/2, random)
+	value, se, err := v.integrate(p, g, max(scatter/2, v.finest(p, g)), random)
 	if err != nil {
 		return Result{}, err
 	}
@@ -159,7 +160,7 @@ func reachOf(errs []float64, side, chance float64) float64 {
 		return side * stat.Quantile(0.5+side*(0.5-chance), stat.LinInterp, errs, nil)
 	}
 	// Beyond what the simulations resolve, the tail is continued as an exponential.
-	if last := 8 / float64(len(errs)); chance < last {
+	if last := 16 / float64(len(errs)); chance < last {
 		return at(last) + (at(last)-at(4*last))*math.Log(last/chance)/math.Log(4)
 	}
 	return at(chance)

@@ -59,7 +59,7 @@ func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) 
 			v, rule = &view{Question{Measure: Superquantile, Sign: v.Sign, Mass: tail, Generator: risk.Classical, gauge: v.gauge}, v.Subject}, ByVariance
 		}
 	}
-	b := v.band(p, p.sd, 384, random.Float64())
+	b := v.band(p, p.sd, 256, random.Float64())
 	if len(b.x) == 0 {
 		return nil, nil
 	}
@@ -169,7 +169,7 @@ func (c *criterion) exact(points [][]float64) []float64 {
 		for j, move := range moves {
 			lines[j] = line{c.value[j], c.slope[j] * move, c.weight[j]}
 		}
-		pieces, of := t.trace(lines, c.mass), quantileLine
+		pieces, of := t.trace(lines, c.mass, 4), quantileLine
 		if c.rule == ByProbability {
 			return -math.Log(math.Abs(expectedExcess(pieces, lines, c.posterior.Variance())-c.mass) + 1e-300)
 		}

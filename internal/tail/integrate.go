@@ -97,3 +97,16 @@ func (v *view) sample(s *sampler, block int, g gain) (value, se float64) {
 	}
 	return v.measure(atoms, v.Mass, g), se
 }
+
+// finest is the sampling error that is not worth lowering: what a change of 0.03% in the tail's probability would make.
+func (v *view) finest(p *pool, g gain) float64 {
+	const share = 3e-4
+	if v.Measure == Probability {
+		return share * massAbove(p.atoms(), v.edge(nil))
+	}
+	inner := cut(p.atoms(), v.Mass/math.E)
+	if v.Measure == Superquantile {
+		return share * (g.of(inner) - g.of(p.edge))
+	}
+	return share * (inner - p.edge)
+}

@@ -34,17 +34,15 @@ type tracer struct {
 }
 
 const (
-	// traceReach bounds the z that are traced. The outer pieces run on to infinity.
-	traceReach = 6
-	fewLines   = 40
-	maxDepth   = 8
+	fewLines = 40
+	maxDepth = 8
 )
 
 // trace returns the pieces of the level that has the given mass at or above it.
-// They hold until the next call.
-func (t *tracer) trace(lines []line, mass float64) []piece {
+// It follows z as far as reach, and the outer pieces run on to infinity. They hold until the next call.
+func (t *tracer) trace(lines []line, mass, reach float64) []piece {
 	t.mass, t.pieces, t.stack = mass, t.pieces[:0], t.stack[:0]
-	t.bisect(lines, line{}, -traceReach, traceReach, 0)
+	t.bisect(lines, line{}, -reach, reach, 0)
 	t.pieces[len(t.pieces)-1].end = math.Inf(1)
 	return t.pieces
 }

@@ -14,7 +14,7 @@ import (
 
 func TestCriteriaOnFiveLines(t *testing.T) {
 	lines := []line{{0, 1, 1}, {1, -0.5, 1}, {2, 0.3, 1}, {3, -1, 1}, {4, 0.2, 1}}
-	pieces := new(tracer).trace(lines, 2)
+	pieces := new(tracer).trace(lines, 2, 6)
 	var breaks []float64
 	for i, p := range pieces[1:] {
 		if p.level != pieces[i].level {
@@ -26,7 +26,7 @@ func TestCriteriaOnFiveLines(t *testing.T) {
 	}
 	mean, variance := moments(pieces, quantileLine)
 	excess := expectedExcess(pieces, lines, []float64{1.2 * 1.2, 1, 0.5 * 0.5, 1.5 * 1.5, 0.4 * 0.4}) / 5
-	superMean, superVariance := moments(new(tracer).trace(lines, 1.5), superquantileLine(1.5))
+	superMean, superVariance := moments(new(tracer).trace(lines, 1.5, 6), superquantileLine(1.5))
 	got := []float64{mean, variance, excess, superMean, superVariance}
 	want := []float64{3.0293979304, 0.3032009947, 0.3073189467, 3.7671099183, 0.0645708298}
 	if !floats.EqualApprox(got, want, 1e-9) {
@@ -59,9 +59,9 @@ func TestTraceFollowsTheSortedLevel(t *testing.T) {
 			total += int(lines[i].weight)
 		}
 		mass := float64(1+random.IntN(2*total)) / 2
-		pieces := new(tracer).trace(lines, mass)
+		pieces := new(tracer).trace(lines, mass, 6)
 		for range 20 {
-			z := traceReach * (2*random.Float64() - 1)
+			z := 6 * (2*random.Float64() - 1)
 			atoms := make([]atom, len(lines))
 			for i, l := range lines {
 				atoms[i] = atom{l.b + l.a*z, l.weight}
@@ -84,6 +84,6 @@ func BenchmarkTrace(b *testing.B) {
 	}
 	var t tracer
 	for b.Loop() {
-		moments(t.trace(lines, 190), quantileLine)
+		moments(t.trace(lines, 190, 6), quantileLine)
 	}
 }

@@ -93,16 +93,21 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 		// The larger band takes out most of the error of having so few points.
 		base := v.drift(b, o, g) - v.drift(large, o, g) + v.measure(large.atoms(), large.mass, g)
 		posterior := o.Model.At(b.x)
-		for _, path := range posterior.Simulate(random, int(math.Ceil(o.Weight*float64(paths)))) {
+		mean, level := posterior.Mean(), make([]float64, len(b.x))
+		for _, path := range posterior.Simulate(random, int(math.Ceil(o.Weight*float64(paths)/2))) {
 			if v.ctx.Err() != nil {
 				return
 			}
-			o.noise.add(path, o.noise.draw(random), b.x, posterior.Mean(), func(i int) float64 { return scores[b.index[i]] })
+			copy(level, mean)
+			o.noise.add(level, o.noise.draw(random), b.x, mean, func(i int) float64 { return scores[b.index[i]] })
 			shift := coherence * random.NormFloat64()
-			for i, j := range b.index {
-				atoms[i] = atom{b.edge + b.gap[i] + v.Sign*path[i] - p.mean[j] + shift*o.sd[j], b.weight[i]}
+			// Each path serves again, mirrored about the mean.
+			for _, side := range []float64{1, -1} {
+				for i, j := range b.index {
+					atoms[i] = atom{b.edge + b.gap[i] + v.Sign*level[i] - p.mean[j] + side*(path[i]-mean[i]+shift*o.sd[j]), b.weight[i]}
+				}
+				drawn[r] = append(drawn[r], v.measure(atoms, b.mass, g)-base)
 			}
-			drawn[r] = append(drawn[r], v.measure(atoms, b.mass, g)-base)
 		}
 	})
 	return slices.Concat(drawn...), v.ctx.Err()
