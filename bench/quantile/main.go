@@ -2,16 +2,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
-	"log"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/study"
 )
 
@@ -24,30 +24,13 @@ var (
 
 var tables = map[string]func(){
 	"headline": headlineTable, "variance": func() { criterionTable("variance") }, "probability": func() { criterionTable("probability") },
-	"simulation": simulationTable, "others": othersTable, "superquantile": superquantileTable, "batches": batchTable,
+	"simulation": simulationTable, "others": othersTable, "awkward": awkwardTable, "superquantile": superquantileTable, "batches": batchTable,
 	"reliability": reliabilityTable, "runs": runsTable, "choice": choiceTable, "truth": truthTable,
 }
 
 func main() {
 	flag.Parse()
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"headline"}
-	}
-	for _, name := range names {
-		table, known := tables[name]
-		if !known {
-			log.Fatalf("the tables are %s", strings.Join(slices.Sorted(maps.Keys(tables)), ", "))
-		}
-		table()
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
+	bench.Parts(cmp.Or(strings.Join(flag.Args(), ","), "headline"), tables)
 }
 
 func (p problem) String() string { return fmt.Sprint(p.name, " ", p.level) }
@@ -67,10 +50,10 @@ type trial struct {
 
 // play runs one study with a batch of runs under way. They end in order, and each frees a slot for a new one.
 func (t trial) play(seed int) *study.Study {
-	s := must(study.New(study.Config{Space: t.inputs, Goal: t.goal, Budget: t.budget, Initial: t.initial, Seed: uint64(seed)}))
-	for pending := must(s.Ask(context.Background(), max(t.batch, 1))); len(pending) > 0; {
-		must(0, s.Tell(pending[0].ID, []float64{t.f(pending[0].Inputs)}))
-		pending = append(pending[1:], must(s.Ask(context.Background(), 1))...)
+	s := bench.Must(study.New(study.Config{Space: t.inputs, Goal: t.goal, Budget: t.budget, Initial: t.initial, Seed: uint64(seed)}))
+	for pending := bench.Must(s.Ask(context.Background(), max(t.batch, 1))); len(pending) > 0; {
+		bench.Check(s.Tell(pending[0].ID, []float64{t.f(pending[0].Inputs)}))
+		pending = append(pending[1:], bench.Must(s.Ask(context.Background(), 1))...)
 	}
 	return s
 }
@@ -82,15 +65,20 @@ type tally struct {
 	seconds                         float64
 }
 
-func (t trial) run() (all tally) {
+func (t trial) run() tally {
+	return tallyOf(t.truth, t.unit, func(seed int) study.Answer { return bench.Must(t.play(seed).Assess(context.Background())) })
+}
+
+// tallyOf solves a study for each seed. Errors are in percent of unit.
+func tallyOf(truth, unit float64, solve func(seed int) study.Answer) (all tally) {
 	start := time.Now()
 	for seed := range *seeds {
-		e, percent := must(t.play(*first + seed).Assess(context.Background())).Results[0], 100/t.unit
+		e, percent := solve(*first + seed).Results[0], 100/unit
 		one := tally{
-			errors: []float64{percent * math.Abs(e.Value-t.truth)}, otherErrors: []float64{percent * math.Abs(e.Alternative.Value-t.truth)},
+			errors: []float64{percent * math.Abs(e.Value-truth)}, otherErrors: []float64{percent * math.Abs(e.Alternative.Value-truth)},
 			halfWidths: []float64{percent * (e.High - e.Low) / 2},
 		}
-		if e.Low <= t.truth && t.truth <= e.High {
+		if e.Low <= truth && truth <= e.High {
 			one.covered = 1
 		}
 		all.add(one)

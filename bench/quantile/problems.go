@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/dist"
 	"example.com/sonde/space"
 	"example.com/sonde/testfunc"
@@ -98,10 +99,10 @@ func dyke(x []float64) float64 {
 }
 
 func dykeInputs() *space.Space {
-	return must(space.New(
-		space.Input{Name: "flow", Law: must(dist.Truncate(must(dist.Gumbel(1013, 558)), 0, math.Inf(1)))},
-		space.Input{Name: "friction", Law: must(dist.Truncate(must(dist.Normal(30, 7.5)), 10, math.Inf(1)))},
-		space.Input{Name: "downstream", Law: must(dist.Triangular(49, 50, 51))},
-		space.Input{Name: "upstream", Law: must(dist.Triangular(54, 55, 56))},
+	return bench.Must(space.New(
+		space.Input{Name: "flow", Law: bench.Must(dist.Truncate(bench.Must(dist.Gumbel(1013, 558)), 0, math.Inf(1)))},
+		space.Input{Name: "friction", Law: bench.Must(dist.Truncate(bench.Must(dist.Normal(30, 7.5)), 10, math.Inf(1)))},
+		space.Input{Name: "downstream", Law: bench.Must(dist.Triangular(49, 50, 51))},
+		space.Input{Name: "upstream", Law: bench.Must(dist.Triangular(54, 55, 56))},
 	))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -84,7 +85,7 @@ const (
 // so it is charged no sampling error.
 func (s system) akmcs(seed int) (errors []float64) {
 	random := rng.New(uint64(seed), "akmcs", 0)
-	population := must(qmc.NewSobol(s.inputs.Dim(), random)).Points(0, akPopulation)
+	population := bench.Must(qmc.NewSobol(s.inputs.Dim(), random)).Points(0, akPopulation)
 	values, failing := make([]float64, len(population)), 0.0
 	for j, u := range population {
 		if values[j] = s.f(s.inputs.FromUnit(u, u)); values[j] < 0 {
@@ -98,7 +99,7 @@ func (s system) akmcs(seed int) (errors []float64) {
 		for _, j := range taken {
 			x, y = append(x, population[j]), append(y, values[j])
 		}
-		mean, variance := must(kriging.Fit(context.Background(), x, y, kriging.Options{
+		mean, variance := bench.Must(kriging.Fit(context.Background(), x, y, kriging.Options{
 			Kernels: []kriging.Kernel{kriging.Gaussian}, Trends: []kriging.Trend{kriging.Constant},
 			Noise: kriging.NoNoise, Estimator: kriging.Likelihood, PlugIn: true,
 		})).Predict(population)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
@@ -47,7 +48,7 @@ func (g bySimulation) Propose(ctx context.Context, state *study.State, n int) ([
 		}
 		random := rng.New(state.Seed, "simulation", len(state.Runs))
 		c := &remainingVariance{level: g.Levels[0], model: surrogate.Model}
-		for _, u := range must(qmc.NewSobol(state.Space.Dim(), random)).Points(0, simulatedPoints) {
+		for _, u := range bench.Must(qmc.NewSobol(state.Space.Dim(), random)).Points(0, simulatedPoints) {
 			c.points = append(c.points, state.Space.ToModel(nil, state.Space.FromUnit(u, u)))
 		}
 		c.posterior = c.model.At(c.points)
@@ -83,7 +84,7 @@ func (c *remainingVariance) Score(points [][]float64) []float64 {
 		for k := range simulatedValues {
 			output := c.posterior.Mean()[j] + math.Sqrt(variance)*special.NormalQuantile((float64(k)+0.5)/simulatedValues)
 			for p, path := range c.paths {
-				quantiles[p] = must(risk.Quantile(floats.AddScaledTo(moved, path, (output-path[j])/variance, covariance), c.level))
+				quantiles[p] = bench.Must(risk.Quantile(floats.AddScaledTo(moved, path, (output-path[j])/variance, covariance), c.level))
 			}
 			sum += stat.Variance(quantiles, nil)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/goal"
 	"example.com/sonde/study"
@@ -29,7 +30,7 @@ func (p problem) baseline(measure, method string) baseline {
 	if *alone {
 		return baseline{math.NaN(), math.NaN(), math.NaN()}
 	}
-	return must(peer.Run[baseline]("py", "quantile.py", p.name, p.level, p.initial, p.budget, *seeds, measure, method))[0]
+	return bench.Must(peer.Run[baseline]("py", "quantile.py", p.name, p.level, p.initial, p.budget, *seeds, measure, method))[0]
 }
 
 // rows prints a line for each problem, with whatever more columns extra gives, and one for all together.
@@ -99,16 +100,16 @@ func choiceTable() {
 		{model: model{f: wavy, inputs: testfunc.Normal(20, 0, 1, 0)}, budget: 300},
 	} {
 		const timed = 50
-		s := must(study.New(study.Config{Space: t.inputs, Goal: goal.Quantile{Levels: []float64{0.99}}, Budget: t.budget + 1}))
+		s := bench.Must(study.New(study.Config{Space: t.inputs, Goal: goal.Quantile{Levels: []float64{0.99}}, Budget: t.budget + 1}))
 		var seconds []float64
 		total := 0.0
 		for s.Remaining() > 0 {
 			start := time.Now()
-			run := must(s.Ask(context.Background(), 1))[0]
+			run := bench.Must(s.Ask(context.Background(), 1))[0]
 			if elapsed := time.Since(start).Seconds(); s.Remaining() < timed {
 				seconds, total = append(seconds, elapsed), total+elapsed
 			}
-			must(0, s.Tell(run.ID, []float64{t.f(run.Inputs)}))
+			bench.Check(s.Tell(run.ID, []float64{t.f(run.Inputs)}))
 		}
 		fmt.Printf("| %d | %d | %.3f | %.3f | %.3f |\n", t.budget, t.inputs.Dim(), median(seconds), total/timed, slices.Max(seconds))
 	}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
@@ -21,9 +22,9 @@ const (
 )
 
 // overSet returns value at each point of one scrambled Sobol' set of standard normal points.
-func overSet(d, set int, value func(z []float64) float64) []float64 {
-	sequence, values := must(qmc.NewSobol(d, rng.New(0, "truth", set))), make([]float64, truthPoints)
-	parallel.Chunks(truthPoints, 4096, func(lo, hi int) {
+func overSet(d, set, points int, value func(z []float64) float64) []float64 {
+	sequence, values := bench.Must(qmc.NewSobol(d, rng.New(0, "truth", set))), make([]float64, points)
+	parallel.Chunks(points, 4096, func(lo, hi int) {
 		flat := make([]float64, (hi-lo)*d)
 		sequence.Fill(flat, lo)
 		special.NormalQuantiles(flat)
@@ -45,9 +46,9 @@ func truthTable() {
 	for _, p := range chosen(headline, further, others) {
 		var spans, quantiles, means []float64
 		for set := range truthSets {
-			y := overSet(p.inputs.Dim(), set, func(z []float64) float64 { return p.f(p.inputs.FromNormal(z, z)) })
-			spans = append(spans, must(risk.Quantile(y, 0.95))-must(risk.Quantile(y, 0.05)))
-			quantiles, means = append(quantiles, must(risk.Quantile(y, p.level))), append(means, must(risk.Superquantile(y, p.level, "")))
+			y := overSet(p.inputs.Dim(), set, truthPoints, func(z []float64) float64 { return p.f(p.inputs.FromNormal(z, z)) })
+			spans = append(spans, bench.Must(risk.Quantile(y, 0.95))-bench.Must(risk.Quantile(y, 0.05)))
+			quantiles, means = append(quantiles, bench.Must(risk.Quantile(y, p.level))), append(means, bench.Must(risk.Superquantile(y, p.level, "")))
 		}
 		fmt.Printf("| %v | %.5g | %s | %s |\n", p, stat.Mean(spans, nil), withError(quantiles), withError(means))
 	}
@@ -56,7 +57,7 @@ func truthTable() {
 		// A pilot finds the failing region's centre, around which the sets are drawn.
 		d := s.inputs.Dim()
 		centre, total := make([]float64, d), 0.0
-		for _, z := range must(qmc.NewSobol(d, rng.New(0, "pilot", 0))).Points(0, 1<<18) {
+		for _, z := range bench.Must(qmc.NewSobol(d, rng.New(0, "pilot", 0))).Points(0, 1<<18) {
 			special.NormalQuantiles(z)
 			weight := s.failing(z, make([]float64, d), 2)
 			floats.AddScaled(centre, weight, z)
@@ -65,7 +66,7 @@ func truthTable() {
 		floats.Scale(1/total, centre)
 		var probabilities []float64
 		for set := range truthSets {
-			probabilities = append(probabilities, stat.Mean(overSet(d, set, func(z []float64) float64 { return s.failing(z, centre, 1.2) }), nil))
+			probabilities = append(probabilities, stat.Mean(overSet(d, set, truthPoints, func(z []float64) float64 { return s.failing(z, centre, 1.2) }), nil))
 		}
 		fmt.Printf("| %s | %s |\n", s.name, withError(probabilities))
 	}

@@ -54,9 +54,13 @@ func (v *view) assess(below, above float64, random *rand.Rand) (Result, error) {
 		return Result{}, err
 	}
 	bias := v.centre(errs)
+	stretch, err := v.extrapolation(p.edge)
+	if err != nil {
+		return Result{}, err
+	}
 	errs = slices.Repeat(errs, 4)
 	for i, e := range errs {
-		errs[i] = bias + v.drawScale(random)*(e-bias)
+		errs[i] = bias + stretch*v.drawScale(random)*(e-bias)
 	}
 	slices.Sort(errs)
 	scatter := (errs[len(errs)*5/6] - errs[len(errs)/6]) / 2
@@ -76,6 +80,9 @@ func (v *view) assess(below, above float64, random *rand.Rand) (Result, error) {
 	var lower, higher float64
 	result.Failing, lower, higher = v.failureShifts(p, g)
 	if result.Heavy = v.Measure == Superquantile && v.tailIndex(p, g) > 0.8; result.Heavy {
+		higher = math.Inf(1)
+	}
+	if v.Measure == Superquantile && v.gauge != nil && v.gauge.blind {
 		higher = math.Inf(1)
 	}
 	// The interval holds both estimates, whatever the simulations' skew.

@@ -9,6 +9,8 @@ import (
 type gauge struct {
 	steps          *staircase
 	floor, ceiling float64
+	// blind says that so many runs are clipped that the rest cannot show even the slopes.
+	blind bool
 }
 
 // read returns the output for a value of the response.

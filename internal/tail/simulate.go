@@ -139,3 +139,24 @@ func (v *view) drawScale(random *rand.Rand) float64 {
 	freedom := min(8, max(3, float64(s.Len()-s.Dim()-1)))
 	return (0.7 + agreement) * math.Sqrt(freedom/distuv.ChiSquared{K: freedom, Src: random}.Rand()/(1-spent))
 }
+
+// extrapolation is the factor on the errors of a model that has few runs in the tail. The runs have then
+// not put its assumptions to the test there, and it may be as wrong as it is about the outermost ones.
+func (v *view) extrapolation(edge float64) (float64, error) {
+	const enough, outermost = 8, 3
+	_, y := v.surrogate.Runs()
+	floats.Scale(v.Sign, y)
+	inside := floats.Count(func(y float64) bool { return y >= edge }, y)
+	if inside >= enough {
+		return 1, nil
+	}
+	mean, variance, err := v.surrogate.CrossValidate(v.ctx, nil)
+	order, square := make([]int, len(y)), 0.0
+	floats.Argsort(y, order)
+	for rank := max(len(y)-outermost, 0); rank < len(y) && err == nil; rank++ {
+		if miss, i := y[rank]-v.Sign*mean[order[rank]], order[rank]; variance[i] > 0 {
+			square += miss * miss / variance[i] / outermost
+		}
+	}
+	return math.Sqrt(min(max(square, 1), 100) * (enough + 1) / float64(inside+1)), err
+}

@@ -41,7 +41,8 @@ func Untie(state *study.State, output int, questions []Question) (_ *study.State
 	if steps == nil && !clipped {
 		return state, questions, ""
 	}
-	g := &gauge{steps, floor, ceiling}
+	free := slices.DeleteFunc(slices.Clone(t.values), func(y float64) bool { return y <= floor || y >= ceiling })
+	g := &gauge{steps, floor, ceiling, clipped && (steps == nil || len(t.values) == 2) && len(free) < state.Space.Dim()+2}
 	for i := range questions {
 		questions[i].gauge = g
 	}
