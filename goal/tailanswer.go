@@ -129,7 +129,7 @@ func (g tailGoal) estimate(ctx context.Context, state *study.State) (answer stud
 	if tooFewRuns(&answer, state, fewestRuns) {
 		return answer, excess, nil
 	}
-	modelled, questions, remark := tail.Untie(state, output, g.questions)
+	modelled, questions, tied := tail.Untie(state, output, g.questions)
 	surrogate, err := modelled.Ensemble(ctx, output)
 	if err != nil {
 		return answer, excess, err
@@ -143,7 +143,7 @@ func (g tailGoal) estimate(ctx context.Context, state *study.State) (answer stud
 		return answer, excess, err
 	}
 	g.addResults(&answer, name, found)
-	explain(&answer, state, surrogate, name, remark)
+	explain(&answer, state, surrogate, name, tied)
 	if found[0].Unreached {
 		answer.Notes = append(answer.Notes, fmt.Sprintf("the model of %s never crosses the threshold, and more runs would not narrow the interval", name))
 		return answer, 0, nil
@@ -174,10 +174,10 @@ func (g tailGoal) addResults(answer *study.Answer, name string, all []tail.Resul
 	}
 }
 
-func explain(answer *study.Answer, state *study.State, surrogate *study.Surrogate, output, remark string) {
+func explain(answer *study.Answer, state *study.State, surrogate *study.Surrogate, output string, tied bool) {
 	answer.Notes = []string{surrogate.Describe(output)}
-	if remark != "" {
-		answer.Notes = append(answer.Notes, fmt.Sprintf("%s %s, so the model is of a smooth response behind it", output, remark))
+	if tied {
+		answer.Notes = append(answer.Notes, fmt.Sprintf("%s has steps or is clipped, so the model is of a smooth response behind it", output))
 	} else if noisy := state.NoiseWarning(surrogate, output); noisy != nil {
 		answer.Warnings = append(answer.Warnings, noisy...)
 	} else if share := roughness(surrogate); share > 0.25 && !state.Stochastic {
@@ -196,7 +196,7 @@ func explain(answer *study.Answer, state *study.State, surrogate *study.Surrogat
 	switch {
 	case !chosen && answer.Outside > 0.25:
 		answer.Warnings = append(answer.Warnings, outside)
-	case !chosen && surrogate.Variance() > 0 || answer.Outside > 0.5:
+	case !chosen && answer.Outside > 0 || answer.Outside > 0.5:
 		answer.Notes = append(answer.Notes, outside)
 	}
 }

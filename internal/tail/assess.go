@@ -53,7 +53,7 @@ func (v *view) assess(below, above float64, random *rand.Rand) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	bias := v.centre(errs)
+	bias := centre(errs)
 	stretch, err := v.extrapolation(p.edge)
 	if err != nil {
 		return Result{}, err
@@ -93,7 +93,7 @@ func (v *view) assess(below, above float64, random *rand.Rand) (Result, error) {
 	if v.Measure == Probability && value == 0 {
 		byModel, bySample := v.unseen(p, above)
 		result.Unreached = max(result.High, byModel) <= max(bySample, negligible)
-		result.High = min(max(result.High, byModel, bySample), 1)
+		result.High, result.Outside = min(max(result.High, byModel, bySample), 1), 0
 	}
 	if v.Capped {
 		result.OfMean, result.Expected, result.Low = 0, 0, 0
@@ -127,10 +127,10 @@ func (v *view) unseen(p *pool, chance float64) (byModel, bySample float64) {
 }
 
 // centre is the mean of the errors, or their median if a few wild paths of an unlikely
-// rival have carried the mean away from all the rest. A probability's errors are bounded.
-func (v *view) centre(errs []float64) float64 {
+// rival have carried the mean away from all the rest.
+func centre(errs []float64) float64 {
 	mean, sorted, n := stat.Mean(errs, nil), slices.Sorted(slices.Values(errs)), len(errs)
-	if median := sorted[n/2]; v.Measure != Probability && math.Abs(mean-median) > sorted[n-1-n/20]-sorted[n/20] {
+	if median := sorted[n/2]; math.Abs(mean-median) > sorted[n-1-n/20]-sorted[n/20] {
 		return median
 	}
 	return mean

@@ -14,11 +14,11 @@ const fewestTies = 3
 
 // Untie restates questions about an output that has masses, as a count or a rounded or clipped output
 // has. A smooth model of it would put half of a mass on the wrong side of the tail's edge.
-// The state that it returns is of the smooth response behind the output, and the remark says so.
-func Untie(state *study.State, output int, questions []Question) (_ *study.State, _ []Question, remark string) {
+// The state that it returns is of the smooth response behind the output, if tied is true.
+func Untie(state *study.State, output int, questions []Question) (_ *study.State, _ []Question, tied bool) {
 	t := tally(state, output)
 	if len(t.values) < 2 {
-		return state, questions, ""
+		return state, questions, false
 	}
 	questions = slices.Clone(questions)
 	first, steps := &questions[0], t.staircase(state, output)
@@ -36,25 +36,22 @@ func Untie(state *study.State, output int, questions []Question) (_ *study.State
 			state = state.Indicated(output, asked.passes)
 			first.Counted, first.Sign, first.Threshold = true, 1, 0.5
 		}
-		return state, questions, ""
+		return state, questions, false
 	}
 	if steps == nil && !clipped {
-		return state, questions, ""
+		return state, questions, false
 	}
 	free := slices.DeleteFunc(slices.Clone(t.values), func(y float64) bool { return y <= floor || y >= ceiling })
 	g := &gauge{steps, floor, ceiling, clipped && (steps == nil || len(t.values) == 2) && len(free) < state.Space.Dim()+2}
 	for i := range questions {
 		questions[i].gauge = g
 	}
-	if remark = "is clipped"; steps != nil {
-		remark = "moves in steps"
-	}
 	if clipped || !steps.fine() {
 		state = state.Unwarped().Censored(g.within)
 	} else if steps.tied {
 		state = state.Censored(g.within)
 	}
-	return state, questions, remark
+	return state, questions, true
 }
 
 // ties are an output's distinct values, in order, with the number of runs that gave each.
@@ -143,7 +140,7 @@ func (t ties) staircase(state *study.State, output int) *staircase {
 			s.step = 0
 		}
 	}
-	if s.step == 0 && !slices.ContainsFunc(t.values, func(y float64) bool { return y != math.Trunc(y) || math.Abs(y) > 1e9 }) {
+	if s.step == 0 && !slices.ContainsFunc(t.values, fractional) {
 		s.step = 1
 	}
 	if printed := t.printed(s.step); shown && printed != nil {
@@ -168,8 +165,7 @@ func (t ties) printed(step float64) *staircase {
 	const mostDigits, fewestValues = 9, 6
 	s := &staircase{values: t.values, tied: true}
 	for _, y := range t.values {
-		mantissa, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(y), 'e', -1, 64), "e")
-		s.digits = max(s.digits, len(mantissa)-1, 1)
+		s.digits = max(s.digits, digits(y))
 	}
 	coarser := 0
 	for _, y := range t.values {
@@ -194,7 +190,10 @@ func (t ties) witnesses(state *study.State, output int) (chosen []float64) {
 			chosen = append(chosen, run.Outputs[output])
 		}
 	}
-	// Without chosen runs it takes many ties, and an input that is on no grid.
+	// Without chosen runs it takes whole outputs of inputs that are not round, or many ties and an input that is on no grid.
+	if chosen == nil && !slices.ContainsFunc(y, fractional) && slices.ContainsFunc(state.Runs[0].Inputs, func(x float64) bool { return digits(x) > 12 }) {
+		return y
+	}
 	for k := 0; chosen == nil && k < len(x[0]) && 2*len(t.values) <= len(y); k++ {
 		seen := map[float64]bool{}
 		for _, point := range x {
@@ -205,4 +204,13 @@ func (t ties) witnesses(state *study.State, output int) (chosen []float64) {
 		}
 	}
 	return chosen
+}
+
+// fractional also counts numbers too large for a step of 1 to matter.
+func fractional(y float64) bool { return y != math.Trunc(y) || math.Abs(y) > 1e9 }
+
+// digits is the number of significant digits that it takes to write a number.
+func digits(y float64) int {
+	mantissa, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(y), 'e', -1, 64), "e")
+	return max(len(mantissa)-1, 1)
 }
