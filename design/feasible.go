@@ -71,7 +71,7 @@ func (j *job) cloud(next source, n int) ([][]float64, error) {
 	}
 	// The source's first point stands for its seed.
 	random := j.random("walk", int(next(0, 1)[0][0]*(1<<30)))
-	walkers, points := num.Clone(j.footholds), num.Rows(make([]float64, n*j.dim), j.dim)
+	walkers, points := num.Clone(j.footholds), num.Zeros(n, j.dim)
 	for i := 0; i < n && (i%256 > 0 || j.working()); i++ {
 		u := walkers[i%len(walkers)]
 		for step := range 3 * j.dim {

@@ -10,15 +10,10 @@ import (
 // climb returns a vertex of the Voronoi cell in which a probe lies. It walks
 // away from the nearest site, along each face that it meets. The point of the
 // region farthest from all sites is such a vertex. Discrete coordinates stay.
-func (r *region) climb(sites [][]float64, probe []float64) []float64 {
+func (c *crowd) climb(probe []float64) []float64 {
+	r, sites := c.region, c.sites
 	x, heading := slices.Clone(probe), make([]float64, r.dim)
-	// margins say how much farther each site is than the nearest.
-	margins, rates := make([]float64, len(sites)), make([]float64, len(sites))
-	for i, site := range sites {
-		margins[i] = r.distance(x, site)
-	}
-	nearest := floats.MinIdx(margins)
-	floats.AddConst(-margins[nearest], margins)
+	nearest, margins := c.compare(x)
 	r.flatten(floats.SubTo(heading, x, sites[nearest]))
 	var faces [][]float64
 	for range r.dim {
@@ -27,12 +22,12 @@ func (r *region) climb(sites [][]float64, probe []float64) []float64 {
 			break
 		}
 		stride, wall := r.toWall(x, heading, 1e-9*length)
-		rival := -1
-		own := floats.Dot(heading, sites[nearest])
-		for i, site := range sites {
-			rates[i] = 2 * (floats.Dot(heading, site) - own)
-			if rates[i] > 1e-9*length && margins[i] < stride*rates[i] {
-				stride, rival = max(margins[i], 0)/rates[i], i
+		rival, rates := -1, c.approach(heading)
+		floats.AddConst(-rates[nearest], rates)
+		for i, rate := range rates {
+			// The first test is nearly always false, and so predictable.
+			if margins[i] < stride*rate && rate > 1e-9*length {
+				stride, rival = max(margins[i], 0)/rate, i
 			}
 		}
 		floats.AddScaled(x, stride, heading)
@@ -98,7 +93,7 @@ func (r *region) lastFeasible(from, to []float64) []float64 {
 type watch struct {
 	*job
 	// badness scores places, given all the sites.
-	badness func(sites, places [][]float64) []float64
+	badness func(sites *crowd, places [][]float64) []float64
 	// places are the worst of each site's cell, and cells their sites.
 	places [][]float64
 	cells  []int
@@ -107,29 +102,30 @@ type watch struct {
 // update looks for bad places from the known ones and from fresh probes, and returns the worst score.
 // If it is thorough it scores these too, and not only the vertices that they lead to.
 func (w *watch) update(points, probes [][]float64, thorough bool) float64 {
-	sites, starts := w.withExisting(points), slices.Concat(w.places, probes)
+	sites, starts := w.newCrowd(w.withExisting(points)), slices.Concat(w.places, probes)
 	var found [][]float64
 	for i, start := range starts {
 		if i%64 == 0 && !w.working() {
 			return math.Inf(1)
 		}
-		found = append(found, w.climb(sites, start))
+		found = append(found, sites.climb(start))
 	}
 	if thorough {
 		found = append(found, starts...)
 	}
 	scores := w.badness(sites, found)
 	w.places, w.cells = nil, nil
-	kept := make([][][]float64, len(sites))
+	kept := make([][][]float64, w.total())
 	near, perCell := math.Pow(0.03*w.spacing(), 2), w.perCell()
 	for rank, i := range slices.Backward(order(scores)) {
 		if rank%256 == 0 && !w.working() {
 			break
 		}
 		// A vertex counts for each of the cells that meet at it.
-		_, least := w.nearest(sites, found[i])
-		for cell, site := range sites {
-			if len(kept[cell]) >= perCell || w.distance(site, found[i]) > least*(1+1e-9) {
+		nearest, margins := sites.compare(found[i])
+		tie := 1e-9*w.distance(sites.sites[nearest], found[i]) + 1e-14
+		for cell, margin := range margins {
+			if margin > tie || len(kept[cell]) >= perCell {
 				continue
 			}
 			if _, d := w.nearest(kept[cell], found[i]); d > near {
@@ -151,17 +147,8 @@ func (j *job) probesPerRound(wanted int) int {
 	return min(wanted, max(j.total(), int(1e9/j.climbCost())))
 }
 
-// climbCost is about the nanoseconds that one probe of a watch takes.
+// climbCost is at most the nanoseconds that one probe of a watch takes.
 func (j *job) climbCost() float64 {
 	dim := float64(j.dim)
 	return 300 + float64(j.total())*(dim+5)*(4+0.3*dim) + dim*dim*(10+0.3*dim) + 8*j.checkCost()
-}
-
-// distances returns the squared distance from each place to its nearest site.
-func (r *region) distances(sites, places [][]float64) []float64 {
-	scores := make([]float64, len(places))
-	for i, place := range places {
-		_, scores[i] = r.nearest(sites, place)
-	}
-	return scores
 }

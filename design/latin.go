@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/space"
 )
@@ -17,28 +18,27 @@ import (
 // slices follow the feasible region, as far as it allows.
 func LHS(ctx context.Context, request Request) ([][]float64, error) {
 	return sample(ctx, request, func(j *job) ([][]float64, error) {
-		random := j.random("lhs", 0)
-		return j.stratify(random, func() float64 { return rng.Open(random) })
+		return j.stratify(j.random("lhs", 0), false)
 	})
 }
 
-// stratify returns a random Latin hypercube. place says where in its slice each coordinate lies.
-func (j *job) stratify(random *rand.Rand, place func() float64) ([][]float64, error) {
+// stratify returns a random Latin hypercube. Each coordinate lies at the middle of its slice, or anywhere in it.
+func (j *job) stratify(random *rand.Rand, middles bool) ([][]float64, error) {
 	if j.feasible != nil {
-		return j.stratifyFeasible(random, place)
+		return j.stratifyFeasible(random, middles)
 	}
-	points := num.Rows(make([]float64, j.n*j.dim), j.dim)
-	for k := 0; k < j.dim && j.working(); k++ {
+	orders := qmc.Shuffles(j.n, j.dim, rng.Indexed(random.Uint64()))
+	for k := 0; k < j.dim && len(j.existing) > 0 && j.working(); k++ {
 		empty := j.emptySlices(k, func(u float64) float64 { return u })
-		for i, rank := range random.Perm(j.n) {
-			points[i][k] = min((float64(empty[rank])+place())/float64(j.total()), 1-0x1p-53)
+		for i, rank := range orders[k] {
+			orders[k][i] = int32(empty[rank])
 		}
 	}
-	return points, j.ctx.Err()
+	return qmc.Place(orders, j.total(), rng.Indexed(random.Uint64()), middles), j.ctx.Err()
 }
 
 // stratifyFeasible moves feasible points to the slices of the region's marginal laws.
-func (j *job) stratifyFeasible(random *rand.Rand, place func() float64) ([][]float64, error) {
+func (j *job) stratifyFeasible(random *rand.Rand, middles bool) ([][]float64, error) {
 	pool, err := j.cloud(j.sobol("strata", random.Int()), max(2048, 2*j.total()))
 	if err != nil {
 		return nil, err
@@ -52,7 +52,11 @@ func (j *job) stratifyFeasible(random *rand.Rand, place func() float64) ([][]flo
 			below, _ := slices.BinarySearch(marginal, u)
 			return float64(below) / size
 		}) {
-			at := (float64(slice) + place()) / float64(j.total())
+			within := 0.5
+			if !middles {
+				within = rng.Open(random)
+			}
+			at := (float64(slice) + within) / float64(j.total())
 			targets[k] = append(targets[k], marginal[min(int(at*size), len(marginal)-1)])
 		}
 	}
@@ -105,7 +109,7 @@ func (j *job) emptySlices(k int, level func(u float64) float64) []int {
 
 // centred returns a random Latin hypercube with its points at the middles of their slices.
 func (j *job) centred(random *rand.Rand) ([][]float64, error) {
-	points, err := j.stratify(random, func() float64 { return 0.5 })
+	points, err := j.stratify(random, true)
 	for k := range j.axes {
 		if a := &j.axes[k]; a.discrete != nil {
 			for _, point := range points {

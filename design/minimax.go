@@ -38,7 +38,7 @@ func (j *job) minimax() ([][]float64, error) {
 		if err != nil {
 			return candidate{err: err}
 		}
-		w := &watch{job: j, badness: j.distances}
+		w := &watch{job: j, badness: (*crowd).depths}
 		random := part.random("minimax", 0)
 		return w.refine(points, i, max(rounds/chains, 2), probes, 1/float64(chains), false, func(t float64) {
 			j.polish(points, w.enclosure(between(6, 400, t)), 12, j.spacing()*between(0.3, 0.02, t), random)
@@ -104,9 +104,9 @@ func (j *job) centroids() ([][]float64, error) {
 		return nil, err
 	}
 	for pass := 0; pass < 5 && j.working(); pass++ {
-		sites, means, counts := j.withExisting(points), num.Clone(points), make([]float64, j.n)
+		sites, means, counts := j.newCrowd(j.withExisting(points)), num.Clone(points), make([]float64, j.n)
 		for _, place := range cloud {
-			if i, _ := j.nearest(sites, place); i < j.n {
+			if i, _ := sites.compare(place); i < j.n {
 				counts[i]++
 				for k := range place {
 					if !j.axes[k].unordered {

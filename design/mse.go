@@ -75,7 +75,7 @@ func (j *job) mmse() ([][]float64, error) {
 			return candidate{err: err}
 		}
 		f, random := j.newField(), part.random("mmse", 0)
-		w := &watch{job: j, badness: f.at}
+		w := &watch{job: j, badness: func(c *crowd, places [][]float64) []float64 { return f.at(c.sites, places) }}
 		return w.refine(points, i, max(rounds/chains, 2), probes, 1/float64(chains), true, func(t float64) {
 			worst := f.objective(w.places, func(variances []float64) float64 { return softMax(variances, between(10, 200, t)) })
 			j.polish(points, worst, evaluations, j.spacing()*between(0.1, 0.01, t), random)

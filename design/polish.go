@@ -118,10 +118,10 @@ func (j *job) descend(points [][]float64, f objective, evaluations int, step flo
 // creep is a descent that knows of the constraints only whether a point meets
 // them. Each point has its own stride, which shrinks when its slope turns.
 func (j *job) creep(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
-	current, headings := num.Clone(points), num.Rows(make([]float64, len(points)*j.dim), j.dim)
+	current, headings := num.Clone(points), num.Zeros(len(points), j.dim)
 	strides, least := slices.Repeat([]float64{step / 4}, len(points)), math.Inf(1)
 	for ; evaluations > 0 && j.working(); evaluations-- {
-		grad := num.Rows(make([]float64, len(points)*j.dim), j.dim)
+		grad := num.Zeros(len(points), j.dim)
 		if value := f(current, grad); value < least {
 			least = value
 			copyPoints(points, current)

@@ -7,8 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/dist"
 	"example.com/sonde/internal/num"
 	"example.com/sonde/kriging"
+	"example.com/sonde/space"
 )
 
 // scores measures a design without the random ones beside it.
@@ -99,14 +101,14 @@ func TestVarianceIsThatOfKriging(t *testing.T) {
 func TestGradientsMatchDifferences(t *testing.T) {
 	j := must(newJob(t.Context(), Request{N: 26, Dim: 3, Existing: [][]float64{{0.1, 0.2, 0.3}}}, 100))
 	points, s := j.independent(0, j.n), &spreader{job: j}
-	w := &watch{job: j, badness: j.distances}
+	w := &watch{job: j, badness: (*crowd).depths}
 	w.update(points, j.independent(100, 50), false)
 	for name, f := range map[string]objective{
 		"variance":  j.newField().objective(j.independent(100, 50), func(v []float64) float64 { return softMax(v, 3) }),
 		"repulsion": func(points, grad [][]float64) float64 { return s.repulsion(points, grad, 2) },
 		"enclosure": w.enclosure(3),
 	} {
-		grad := num.Rows(make([]float64, j.n*j.dim), j.dim)
+		grad := num.Zeros(j.n, j.dim)
 		f(points, grad)
 		for _, i := range []int{0, 13, 25} {
 			up, down := num.Clone(points), num.Clone(points)
@@ -143,5 +145,21 @@ func TestWholeNumbersMoveUnderConstraints(t *testing.T) {
 	got := scores(t, must(IMSE(t.Context(), request)), request).MeanVariance
 	if hypercube := scores(t, must(MaximinLHS(t.Context(), request)), request).MeanVariance; got > 0.9*hypercube {
 		t.Errorf("the mean variance is %v, and that of a hypercube %v", got, hypercube)
+	}
+}
+
+func TestCrowdAgreesWithDirectDistances(t *testing.T) {
+	inputs := must(space.New(space.Input{Name: "a", Law: must(dist.Uniform(0, 1))}, space.Input{Name: "b", Labels: []string{"p", "q", "r"}}, space.Input{Name: "c", Law: must(dist.Integers(1, 5))}))
+	j := must(newJob(t.Context(), Request{N: 53, Space: inputs}, 100))
+	sites := j.snapped(j.independent)(0, j.n)
+	c := j.newCrowd(sites)
+	for _, place := range j.snapped(j.independent)(100, 40) {
+		want, least := j.nearest(sites, place)
+		nearest, margins := c.compare(place)
+		for i, site := range sites {
+			if nearest != want || math.Abs(least+margins[i]-j.distance(site, place)) > 1e-14 {
+				t.Fatalf("at %v: site %d is nearest, not %d, or site %d has no margin of %v", place, want, nearest, i, margins[i])
+			}
+		}
 	}
 }

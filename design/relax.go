@@ -34,7 +34,7 @@ const (
 func (j *job) relax(start [][]float64, surveys int, share float64) candidate {
 	r := &relaxer{
 		job: j, points: j.withExisting(start), neighbours: make([][]int32, j.n),
-		velocity: num.Rows(make([]float64, j.n*j.dim), j.dim),
+		velocity: num.Zeros(j.n, j.dim),
 	}
 	for k := range j.dim {
 		r.levels = append(r.levels, slices.Sorted(slices.Values(num.Column(start, k))))

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -71,18 +70,9 @@ func (j *job) sobol(purpose string, index int) source {
 	return sequence.Points
 }
 
-// independent is the source of random points. Each block of them has its own stream.
+// independent is the source of random points.
 func (j *job) independent(start, n int) [][]float64 {
-	const block = 256
-	skipped := start % block
-	values := make([]float64, (skipped+n)*j.dim)
-	parallel.Chunks(len(values), block*j.dim, func(lo, hi int) {
-		random := j.random("random", start/block+lo/(block*j.dim))
-		for i := lo; i < hi; i++ {
-			values[i] = rng.Open(random)
-		}
-	})
-	return num.Rows(values[skipped*j.dim:], j.dim)
+	return qmc.Random{Dim: j.dim, Stream: rng.Indexed(rng.Seed(j.seed, "design random", 0))}.Points(start, n)
 }
 
 // resume returns the feasible points of a source that follow as many as exist already.

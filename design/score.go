@@ -115,18 +115,19 @@ func (j *job) score(points, probes, nodes [][]float64, share float64) Scores {
 
 // deepestHoles climbs from the probes that are farthest from the points. It returns where they lead, and the largest distance.
 func (j *job) deepestHoles(points, probes [][]float64) (holes [][]float64, radius float64) {
-	depths := make([]float64, len(probes))
+	sites, depths := j.newCrowd(points), make([]float64, len(probes))
 	parallel.Chunks(len(probes), 64, func(lo, hi int) {
 		if !j.stopped() {
-			copy(depths[lo:hi], j.distances(points, probes[lo:hi]))
+			copy(depths[lo:hi], sites.fork().depths(probes[lo:hi]))
 		}
 	})
 	deepest := order(depths)[len(probes)-min(len(probes), j.afford(4e7, j.climbCost(), 4, 4096)):]
 	holes = make([][]float64, len(deepest))
-	parallel.For(len(deepest), func(h int) {
-		if i := deepest[h]; !j.stopped() {
-			holes[h] = j.climb(points, probes[i])
-			_, depths[i] = j.nearest(points, holes[h])
+	parallel.Chunks(len(deepest), 16, func(lo, hi int) {
+		sites := sites.fork()
+		for h := lo; h < hi && !j.stopped(); h++ {
+			holes[h] = sites.climb(probes[deepest[h]])
+			depths[deepest[h]] = sites.depth(holes[h])
 		}
 	})
 	return holes, math.Sqrt(slices.Max(depths))

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/linalg"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simd"
 )
 
@@ -40,27 +41,6 @@ func (j *job) newField() *field {
 	return &field{job: j, shape: simd.Matern(1, 1.0/3, false), scale: math.Sqrt(5) / j.correlationRange()}
 }
 
-// panels lays points out for the kernels, with one coordinate for each label.
-func (f *field) panels(points [][]float64) []linalg.Panel {
-	offsets := make([]int, f.dim+1)
-	for k, a := range f.axes {
-		if offsets[k+1] = offsets[k] + 1; a.unordered {
-			offsets[k+1] += int(a.discrete.UpperQuantile(0))
-		}
-	}
-	panels := linalg.NewPanels(offsets[f.dim], len(points))
-	for i, point := range points {
-		for k, u := range point {
-			row := offsets[k]
-			if a := &f.axes[k]; a.unordered {
-				row, u = row+int(a.discrete.Quantile(u)), math.Sqrt(labelDistance/2)
-			}
-			panels[i/simd.Width][row][i%simd.Width] = u * f.scale
-		}
-	}
-	return panels
-}
-
 // against fills dst, which has a row for each of the first sites, with a kernel between them and a panel.
 func (f *field) against(dst, panel linalg.Panel, kernel func(dst, a, b []simd.Row, shape *simd.Shape)) {
 	for p := range linalg.Panels(len(dst)) {
@@ -72,7 +52,7 @@ func (f *field) against(dst, panel linalg.Panel, kernel func(dst, a, b []simd.Ro
 // place sets the sites.
 func (f *field) place(sites [][]float64) {
 	n := len(sites)
-	f.sites, f.sitePanels, f.factor = sites, f.panels(sites), linalg.NewCholesky(n)
+	f.sites, f.sitePanels, f.factor = sites, f.panels(sites, f.scale), linalg.NewCholesky(n)
 	// The nugget is far above the rounding errors, so this succeeds.
 	f.factor.Factor(func(p int, panel linalg.Panel) bool {
 		lo, hi := linalg.Span(p, n)
@@ -115,19 +95,19 @@ func (f *field) variances(places []linalg.Panel, count int) []float64 {
 func (f *field) at(sites, places [][]float64) (variances []float64) {
 	f.place(sites)
 	for chunk := range slices.Chunk(places, 16*simd.Width) {
-		variances = append(variances, f.variances(f.panels(chunk), len(chunk))...)
+		variances = append(variances, f.variances(f.panels(chunk, f.scale), len(chunk))...)
 	}
 	return variances
 }
 
 // objective is a summary of the variances at places. summary replaces them by its derivatives in them.
 func (f *field) objective(places [][]float64, summary func(variances []float64) float64) objective {
-	panels := f.panels(places)
+	panels := f.panels(places, f.scale)
 	return func(points, grad [][]float64) float64 {
 		f.place(f.withExisting(points))
 		weights := f.variances(panels, len(places))
 		value := summary(weights)
-		f.addGradient(grad, places, panels, weights)
+		f.addGradient(grad, panels, weights)
 		return value
 	}
 }
@@ -135,7 +115,7 @@ func (f *field) objective(places [][]float64, summary func(variances []float64) 
 // addGradient adds the gradient of Σ weight·variance. With λ the kriging
 // weights at a place q, the variance's gradient in site i is
 // 2λᵢ(Σₘ λₘ ∇k(xᵢ, xₘ) − ∇k(xᵢ, q)).
-func (f *field) addGradient(grad, places [][]float64, panels []linalg.Panel, weights []float64) {
+func (f *field) addGradient(grad [][]float64, panels []linalg.Panel, weights []float64) {
 	n := len(f.sites)
 	inverse, products := linalg.NewPanels(n, n), linalg.NewPanels(n, n)
 	for p, panel := range inverse {
@@ -146,8 +126,9 @@ func (f *field) addGradient(grad, places [][]float64, panels []linalg.Panel, wei
 	}
 	lambda, slopes := make(linalg.Panel, n), make(linalg.Panel, n)
 	turned, weighted := linalg.NewPanels(simd.Width, n), linalg.NewPanels(simd.Width, n)
+	pulls := f.newPulls()
 	for p, panel := range panels {
-		lo, hi := linalg.Span(p, len(places))
+		lo, hi := linalg.Span(p, len(weights))
 		if slices.Max(weights[lo:hi]) == 0 || f.stopped() {
 			continue
 		}
@@ -157,14 +138,17 @@ func (f *field) addGradient(grad, places [][]float64, panels []linalg.Panel, wei
 			simd.MulAdd(lambda[first:end], inverse[b][first:], f.solved[p][first:], 1)
 		}
 		f.against(slopes, panel, simd.Slope)
+		var scales simd.Row
+		copy(scales[:], weights[lo:hi])
 		for i := range lambda {
 			b, c := i/simd.Width, i%simd.Width
-			for q, weight := range weights[lo:hi] {
-				turned[b][q][c], weighted[b][q][c] = lambda[i][q], weight*lambda[i][q]
-				slopes[i][q] *= weight * lambda[i][q]
+			toTurned, toWeighted := turned[b][:simd.Width], weighted[b][:simd.Width]
+			for q, value := range &lambda[i] {
+				toTurned[q][c], toWeighted[q][c] = value, scales[q]*value
+				slopes[i][q] *= scales[q] * value
 			}
-			f.pull(grad, i, slopes[i][:], places[lo:hi], 1)
 		}
+		pulls.add(slopes, panel)
 		for a := range linalg.Panels(f.n) {
 			first, end := linalg.Span(a, n)
 			for b := range products {
@@ -173,25 +157,39 @@ func (f *field) addGradient(grad, places [][]float64, panels []linalg.Panel, wei
 		}
 	}
 	for b, panel := range f.sitePanels {
-		lo, hi := linalg.Span(b, n)
 		f.against(slopes, panel, simd.Slope)
 		for i := range slopes {
-			floats.Mul(slopes[i][:], products[b][i][:])
-			f.pull(grad, i, slopes[i][:], f.sites[lo:hi], -1)
+			for q, product := range &products[b][i] {
+				slopes[i][q] *= -product
+			}
+		}
+		pulls.add(slopes, panel)
+	}
+	for i := range grad {
+		total := floats.Sum(pulls.total[i][:])
+		for k, own := range f.sites[i] {
+			grad[i][k] += 2 * f.scale * (own*f.scale*total - floats.Sum(pulls.moments[k][i][:]))
 		}
 	}
 }
 
-// pull adds 2·sign·Σ strength·(site − other), in the kernel's scale, to the gradient of site i if it is new.
-func (f *field) pull(grad [][]float64, i int, strengths []float64, others [][]float64, sign float64) {
-	if i >= len(grad) {
-		return
-	}
-	for k, own := range f.sites[i] {
-		sum := 0.0
-		for q, other := range others {
-			sum += strengths[q] * (own - other[k])
-		}
-		grad[i][k] += 2 * sign * f.scale * f.scale * sum
+// pulls sum, for each new point and in each lane, the strengths of other points, and their moments along each axis.
+type pulls struct {
+	axes    []axis
+	total   linalg.Panel
+	moments []linalg.Panel
+}
+
+func (f *field) newPulls() pulls {
+	sums := linalg.NewPanels(f.n, (f.dim+1)*simd.Width)
+	return pulls{f.axes, sums[0], sums[1:]}
+}
+
+func (p pulls) add(strengths, others linalg.Panel) {
+	simd.Products(p.total, strengths, (*simd.Row)(num.Filled(simd.Width, 1)))
+	row := 0
+	for k := range p.axes {
+		simd.Products(p.moments[k], strengths, &others[row])
+		row += p.axes[k].width()
 	}
 }

@@ -49,7 +49,7 @@ func designs() []feature {
 			command: "design sobol -n N -d 10", peers: []string{"Polars"},
 		},
 		// The peers' searches are short, and so is this one.
-		searched("maximin-lhs --effort 0.02", design.MaximinLHS, 0.02, 90, "OpenTURNS", "SMT"),
+		searched("maximin-lhs --effort 0.001", design.MaximinLHS, 0.001, 90, "OpenTURNS", "SMT"),
 		searched("maximin-lhs", design.MaximinLHS, 1, 90),
 		searched("maxpro", design.MaxPro, 1, 90),
 		searched("maximin", design.Maximin, 1, 90),

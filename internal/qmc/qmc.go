@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
 )
 
@@ -20,14 +20,24 @@ func checkDim(dim int) error {
 	return nil
 }
 
+// valuesPerChunk is how many coordinates one core fills at a time.
+const valuesPerChunk = 1 << 14
+
+// points fills n rows of a sequence on all cores. Each chunk has its own memory, which is still in the cache from being cleared.
+func points(fill func(dst []float64, start int), dim, start, n int) [][]float64 {
+	rows := make([][]float64, n)
+	parallel.Chunks(n, max(valuesPerChunk/dim, 64), func(lo, hi int) {
+		values := make([]float64, (hi-lo)*dim)
+		fill(values, start+lo)
+		for i := range rows[lo:hi] {
+			rows[lo+i] = values[i*dim : (i+1)*dim : (i+1)*dim]
+		}
+	})
+	return rows
+}
+
 // LatinHypercube returns n points, of which each of the n equal slices of each
 // axis holds one, at a random place strictly inside (0, 1).
 func LatinHypercube(n, dim int, random *rand.Rand) [][]float64 {
-	points := num.Rows(make([]float64, n*dim), dim)
-	for k := range dim {
-		for i, slice := range random.Perm(n) {
-			points[i][k] = min((float64(slice)+rng.Open(random))/float64(n), 1-0x1p-53)
-		}
-	}
-	return points
+	return Place(Shuffles(n, dim, rng.Indexed(random.Uint64())), n, rng.Indexed(random.Uint64()), false)
 }

@@ -81,3 +81,18 @@ func TestDimensionLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestShufflesAreEquallyLikely(t *testing.T) {
+	counts := map[[4]int32]float64{}
+	for _, order := range Shuffles(4, 24_000, 7) {
+		counts[[4]int32(order)]++
+	}
+	chiSquare := 0.0
+	for _, count := range counts {
+		chiSquare += (count - 1000) * (count - 1000) / 1000
+	}
+	// That is the 99.9% quantile, for 23 degrees of freedom.
+	if len(counts) != 24 || chiSquare > 49.7 {
+		t.Errorf("%d orders, with χ² = %.1f", len(counts), chiSquare)
+	}
+}

@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
-
-	"example.com/sonde/internal/parallel"
 )
 
 // Joe and Kuo's table; joekuo.LICENSE has its layout, source and licence.
@@ -22,8 +20,6 @@ const (
 	// A coordinate is kept as the bits of a float64 in [1, 2).
 	fractionBits = 52
 	bitsOfOne    = 0x3ff << fractionBits
-	// valuesPerChunk is how many coordinates one core fills at a time.
-	valuesPerChunk = 1 << 16
 )
 
 // Sobol is a Sobol' sequence in Gray-code order. It is safe for concurrent use.
@@ -121,16 +117,4 @@ func (s *Sobol) Fill(dst []float64, start int) {
 			state[k] = value ^ step[k]
 		}
 	}
-}
-
-// points fills n rows of a sequence on all cores.
-func points(fill func(dst []float64, start int), dim, start, n int) [][]float64 {
-	values, rows := make([]float64, n*dim), make([][]float64, n)
-	parallel.Chunks(n, valuesPerChunk/dim, func(lo, hi int) {
-		fill(values[lo*dim:hi*dim], start+lo)
-		for i := lo; i < hi; i++ {
-			rows[i] = values[i*dim : (i+1)*dim : (i+1)*dim]
-		}
-	})
-	return rows
 }
