@@ -22,6 +22,18 @@ func (e *shaper) biasAllowance() float64 {
 	return 1.5
 }
 
+// varianceFactor corrects the variance that the surface's fits know of.
+func (e *shaper) varianceFactor() float64 {
+	factor := 1.0
+	if e.directions != nil {
+		factor *= 1.3 // they are the same in all folds, so no fit sees their error
+	}
+	if e.cells != nil {
+		factor *= 0.7 // the nearby residuals take up the part of the error that they share
+	}
+	return factor
+}
+
 // A site is the law of the output at one point.
 type site struct {
 	*shaper
@@ -69,7 +81,7 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 				s.law = e.near(v, e.neighbours)
 			}
 			s.location, s.scale = place.location[i], place.scale[i]
-			s.variance = func(z float64) float64 { return place.variance(i, z) }
+			s.variance = func(z float64) float64 { return e.varianceFactor() * place.variance(i, z) }
 			for k, level := range q.Levels {
 				s.failed, s.miss = q.failedAt(lo+i), misses[k]
 				s.measure(q, level, reaches[k*(1+len(q.generators)):], q.level(row, k))

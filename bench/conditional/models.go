@@ -123,6 +123,22 @@ func models() []model {
 		{"rough", "ridge", 4, func(x []float64, u float64) float64 {
 			return 2*math.Abs(x[0]+x[1]-x[2]) + 0.3*normal(u)
 		}, nil},
+
+		// No constant of the estimator was set on these.
+		{"fresh", "oscillator", 4, func(x []float64, u float64) float64 {
+			ratio, damping := 1+0.5*x[0], 0.3+0.1*x[1]
+			return math.Exp(0.2*normal(u)) / math.Hypot(1-ratio*ratio, 2*damping*ratio)
+		}, nil},
+		{"fresh", "swell", 6, func(x []float64, u float64) float64 {
+			return 2*math.Cos(2*x[0]-1.5*x[1]+x[2]+x[3]) + (0.4+0.2*x[4])*math.Log(u/(1-u))
+		}, nil},
+		{"fresh", "thickening", 3, func(x []float64, u float64) float64 {
+			z := normal(u)
+			return x[0]*x[1] + 0.5*z*math.Exp((0.06+0.06*x[2])*z*z)
+		}, nil},
+		{"fresh", "yield", 3, func(x []float64, u float64) float64 {
+			return math.Pow(1-math.Pow(1-u, 1/(3+2*x[0])), 1/(2.5+1.5*x[1]))
+		}, nil},
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -185,6 +186,14 @@ func FuzzSheet(f *testing.F) {
 			t.Fatalf("%d lines for %d rows", lines, s.lines)
 		}
 	})
+}
+
+func TestSheetMarkup(t *testing.T) {
+	s := newSheetText(&workbook{}, strings.NewReader(`<?xml version="1.0"?><x:row r='2'><!-- <c><v>9</v></c> --><x:c r="B2"><x:v>1.5</x:v></x:c><c/>`+
+		`<c t="inlineStr"><is><r><t xml:space="preserve">a &lt;&#233; </t></r><t><![CDATA[<b>&amp;]]></t><rPh><t>no</t></rPh></is></c></x:row><row/>`))
+	if got, err := io.ReadAll(s); err != nil || string(got) != "\n\t1.5\t\ta <é <b>&amp;\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
 }
 
 func checkScan(t *testing.T, text string) (scanned bool) {

@@ -191,15 +191,15 @@ func (w *workbook) readStrings(part string, progress Progress) error {
 	}
 	defer file.Close()
 	for m := newMarkup(file); ; {
-		token, err := m.next()
+		t, err := m.next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return damagedWorkbook(err)
 		}
-		if end, ok := token.(xml.EndElement); ok && end.Name.Local == "si" {
-			if w.strings = append(w.strings, m.takeText()); progress != nil && len(w.strings)%4096 == 0 {
-				progress.Show(float64(m.decoder.InputOffset()) / float64(size))
+		if t.closes && string(t.name) == "si" {
+			if w.strings, m.value = append(w.strings, string(m.value)), m.value[:0]; progress != nil && len(w.strings)%4096 == 0 {
+				progress.Show(float64(m.offset) / float64(size))
 			}
 		}
 	}
