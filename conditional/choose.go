@@ -3,6 +3,7 @@ package conditional
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -44,6 +45,9 @@ type workshop struct {
 	centre, unit float64
 	// levelWeights make each judged level count alike for normal noise, and free the loss of its units.
 	levelWeights []float64
+	// best is the best method so far, and least its loss on each run.
+	best  estimator
+	least []float64
 	*meter
 }
 
@@ -93,6 +97,9 @@ const (
 	// recursionTrials is the number of runs on which the recursion is judged, since each takes a pass over all.
 	recursionTrials = 96
 )
+
+// errTrails spares a contender the rest of its work.
+var errTrails = errors.New("another method does better")
 
 // A contender is a method with the lead, in standard errors, that it needs over those before it, and its share of the work.
 type contender struct {
@@ -155,12 +162,12 @@ func (w *workshop) compare(ctx context.Context, all []contender, m *Model) error
 	for _, c := range all {
 		total += c.work
 	}
-	var least []float64
+	w.best, w.least = nil, nil
 	for _, c := range all {
 		c.work /= total
 		c.log = c.log || c.method == Kriging && m.choice.Method == LocationScale && m.choice.Log
-		e, err := w.build(ctx, c, m.estimator)
-		if err != nil && least != nil && ctx.Err() == nil && c.method != w.options.Method {
+		e, err := w.build(ctx, c)
+		if err != nil && w.least != nil && ctx.Err() == nil && c.method != w.options.Method {
 			continue // one method that cannot fit these runs need not stop the others
 		} else if err != nil {
 			return err
@@ -174,29 +181,28 @@ func (w *workshop) compare(ctx context.Context, all []contender, m *Model) error
 			return err
 		}
 		trial, g := Trial{c.method, c.log, stat.Mean(losses, nil) * w.unit, count}, gain{}
-		if least != nil {
+		if w.least != nil {
 			for i, loss := range losses {
-				g.add(least[i] - loss)
+				g.add(w.least[i] - loss)
 			}
 			// A method that was judged on a few runs is put on the footing of the best so far.
-			if part := stat.Mean(least[:count], nil); part > 0 {
-				trial.Loss *= stat.Mean(least, nil) / part
+			if part := stat.Mean(w.least[:count], nil); part > 0 {
+				trial.Loss *= stat.Mean(w.least, nil) / part
 			}
 		}
-		if m.choice.Trials = append(m.choice.Trials, trial); least == nil || g.exceeds(c.lead) || c.method.streams() && c.method == w.options.Method {
-			least, m.estimator, m.choice.Method, m.choice.Log = losses, e, c.method, c.log
+		if m.choice.Trials = append(m.choice.Trials, trial); w.least == nil || g.exceeds(c.lead) || c.method.streams() && c.method == w.options.Method {
+			w.least, w.best, m.estimator, m.choice.Method, m.choice.Log = losses, e, e, c.method, c.log
 		}
 	}
 	return ctx.Err()
 }
 
-// build fits a contender. best is the best so far.
-func (w *workshop) build(ctx context.Context, c contender, best estimator) (estimator, error) {
+func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
 	if c.method.streams() {
 		w.advance(c.work)
 		options := w.options
 		options.Method = c.method
-		return &replay{w.runs, options, best}, nil
+		return &replay{w.runs, options, w.best}, nil
 	}
 	s, y := w.newSurface(c)
 	location, scale, err := w.fitSurface(ctx, c.method, s, y, func(share float64) { w.advance(0.8 * c.work * share / float64(w.folds())) })
@@ -252,9 +258,15 @@ func (w *workshop) fitSurface(ctx context.Context, method Method, s *surface, y 
 		if err != nil {
 			return nil, nil, err
 		}
+		whole := newSketch(warm, y)
+		// The sketch has more runs than a fold's fit, and so is flattered.
+		if e, ok := w.best.(*shaper); ok && e.log == s.log && whole.trails(e) {
+			return nil, nil, errTrails
+		}
 		return s.crossFit(w, w.points, func(lo, hi int) (*fit, error) {
 			defer tick(1)
-			return learnKriging(ctx, w.basis, w.points.Without(lo, hi), series.Without(x, lo, hi), series.Without(y, lo, hi), warm)
+			start := sketch{warm, series.Without(whole.residuals, lo, hi), series.Without(whole.variances, lo, hi)}
+			return learnKriging(ctx, w.basis, w.points.Without(lo, hi), series.Without(x, lo, hi), series.Without(y, lo, hi), start)
 		})
 	default:
 		tick(float64(w.folds()))

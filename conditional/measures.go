@@ -180,7 +180,9 @@ func (s *site) interval(q *question, value, z, under, over float64) Interval {
 		floor = max(floor, 0)
 	}
 	under, over = math.Hypot(under, s.distance(z, z-q.below*spread)), math.Hypot(over, s.distance(z, z+q.above*spread))
-	return Interval{value, max(floor, value-under), min(s.ceiling, value+over)}
+	// The fewer the runs, the likelier it is that an effect is too faint to be found, yet as large as the error.
+	unseen := math.Sqrt(1 + 400/float64(100+len(s.z)))
+	return Interval{value, max(floor, value-unseen*under), min(s.ceiling, value+unseen*over)}
 }
 
 // tailMean returns the Bregman mean of the site's slices, and its standard error.

@@ -138,31 +138,45 @@ func (e *shaper) dependence(points *series.Points) []float64 {
 // localise takes the weights of the inputs and the number of neighbours that give
 // the least loss on held-out runs, unless the whole pool does about as well.
 func (e *shaper) localise(ctx context.Context, w *workshop, weightings ...[]float64) {
-	pooled, _ := w.losses(ctx, e, len(e.z))
-	type choice struct {
-		cells      *cells
-		neighbours int
-		gain       gain
-	}
-	choices := make([]choice, len(weightings))
-	parallel.For(len(weightings), func(i int) {
-		f := w.frame.weighted(weightings[i])
-		if len(f) == 0 || ctx.Err() != nil {
-			return
-		}
-		c := newCells(f, w.columns, e.binOf)
-		counts := e.neighbourCounts(len(c.members))
-		for k, gain := range e.gains(ctx, w, c, counts, pooled) {
-			if gain.sum > choices[i].gain.sum && gain.exceeds(2.5) {
-				choices[i] = choice{c, counts[k], gain}
-			}
+	all := make([]*cells, len(weightings))
+	parallel.For(len(all), func(i int) {
+		if f := w.frame.weighted(weightings[i]); len(f) > 0 && ctx.Err() == nil {
+			all[i] = newCells(f, w.columns, e.binOf)
 		}
 	})
-	most := 0.0
-	for i, c := range choices {
-		if c.gain.sum > most {
-			most, e.cells, e.neighbours, e.weights = c.gain.sum, c.cells, c.neighbours, weightings[i]
+	type choice struct {
+		weighting, neighbours int
+		gain                  gain
+	}
+	// search returns the choice that gains most on some losses, among those that gain so many standard errors.
+	search := func(losses []float64, stride int, errors float64) (best *choice) {
+		counts, gains := make([][]int, len(all)), make([][]gain, len(all))
+		parallel.For(len(all), func(i int) {
+			if all[i] != nil {
+				counts[i] = e.neighbourCounts(len(all[i].members))
+				gains[i] = e.gains(ctx, w, all[i], counts[i], losses, stride)
+			}
+		})
+		for i := range gains {
+			for k, g := range gains[i] {
+				if g.exceeds(errors) && (best == nil || g.sum > best.gain.sum) {
+					best = &choice{i, counts[i][k], g}
+				}
+			}
 		}
+		return best
+	}
+	var best *choice
+	// Where a part of the runs shows that the method has lost, a rough choice will do.
+	if w.least != nil && len(e.fits) == 0 && len(e.z) >= 1000 {
+		best = search(w.least, 7, -math.MaxFloat32)
+	}
+	if best == nil || best.gain.exceeds(-4) {
+		pooled, _ := w.losses(ctx, e, len(e.z))
+		best = search(pooled, 1, 2.5)
+	}
+	if best != nil {
+		e.cells, e.neighbours, e.weights = all[best.weighting], best.neighbours, weightings[best.weighting]
 	}
 }
 
@@ -178,14 +192,12 @@ func (e *shaper) neighbourCounts(cells int) (counts []int) {
 	return counts
 }
 
-// gains returns by how much each size of neighbourhood lowers the runs' losses.
-func (e *shaper) gains(ctx context.Context, w *workshop, c *cells, counts []int, losses []float64) []gain {
+// gains returns by how much each size of neighbourhood lowers the losses of the runs in every so many cells.
+func (e *shaper) gains(ctx context.Context, w *workshop, c *cells, counts []int, losses []float64, stride int) []gain {
 	gains, v := make([]gain, len(counts)), c.view()
 	z, quantiles := num.Zeros(len(counts), len(judgedLevels)), make([]float64, len(judgedLevels))
-	for cell, members := range c.members {
-		if len(counts) == 0 || ctx.Err() != nil {
-			break
-		}
+	for cell := 0; cell < len(c.members) && len(counts) > 0 && ctx.Err() == nil; cell += stride {
+		members := c.members[cell]
 		v.lookFromCell(cell)
 		for k, count := range counts {
 			l := e.near(v, count)

@@ -259,27 +259,45 @@ func krigingOptions() kriging.Options {
 	return kriging.Options{Kernels: []kriging.Kernel{kriging.Matern52}, Trends: []kriging.Trend{kriging.Constant}, Noise: kriging.EstimateNoise, PlugIn: true, Starts: 2}
 }
 
-// learnKriging fits kriging with one noise, the scale of its residuals, and then kriging with that scale as its noise.
-func learnKriging(ctx context.Context, basis *series.Basis, points *series.Points, x [][]float64, y []float64, warm *kriging.Model) (*fit, error) {
+// A sketch is kriging with one noise on all the runs, and what it makes of each when that is left out.
+type sketch struct {
+	model                *kriging.Model
+	residuals, variances []float64
+}
+
+func newSketch(model *kriging.Model, y []float64) sketch {
+	means, variances := model.LeaveOneOut()
+	return sketch{model, floats.SubTo(means, y, means), variances}
+}
+
+// trails reports whether the sketch's residuals are larger than another method's, on that method's scale.
+func (k sketch) trails(e *shaper) bool {
+	var g gain
+	for i, z := range e.z {
+		own := k.residuals[i] / e.scale[i]
+		g.add(min(own*own, 16) - min(z*z, 16))
+	}
+	return g.exceeds(1)
+}
+
+// learnKriging fits the scale of a sketch's residuals, and then kriging with that scale as its noise.
+func learnKriging(ctx context.Context, basis *series.Basis, points *series.Points, x [][]float64, y []float64, start sketch) (*fit, error) {
 	l := (&fit{logScale: basis.NewModel(0)}).on(points, y)
 	options := krigingOptions()
-	options.Warm = warm
-	for {
-		var err error
-		if l.kriging, err = kriging.Fit(ctx, x, y, options); err != nil {
-			return nil, err
-		}
-		residuals, variances := l.kriging.LeaveOneOut()
-		floats.SubTo(residuals, y, residuals)
-		if l.fitScale(ctx, residuals, 3, 3); options.NoiseVariances != nil || l.lowest == l.highest {
-			return l.standardise(residuals), nil
-		}
-		z := floats.MulTo(make([]float64, len(y)), residuals, l.weight)
+	options.Warm = start.model
+	if l.fitScale(ctx, start.residuals, 3, 3); l.lowest < l.highest {
+		z := floats.MulTo(make([]float64, len(y)), start.residuals, l.weight)
 		// The rest of a residual is the model's own error.
-		noise := floats.Dot(z, z) / floats.Sum(variances) * l.kriging.Noise()
-		options.Warm, options.NoiseVariances = l.kriging, make([]float64, len(y))
-		for i, weight := range l.weight {
-			options.NoiseVariances[i] = noise / (weight * weight)
+		noise := floats.Dot(z, z) / floats.Sum(start.variances) * start.model.Noise()
+		for _, weight := range l.weight {
+			options.NoiseVariances = append(options.NoiseVariances, noise/(weight*weight))
 		}
 	}
+	var err error
+	if l.kriging, err = kriging.Fit(ctx, x, y, options); err != nil {
+		return nil, err
+	}
+	residuals := newSketch(l.kriging, y).residuals
+	l.fitScale(ctx, residuals, 3, 3)
+	return l.standardise(residuals), nil
 }

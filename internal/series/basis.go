@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxKnots is the length of the table that holds a function of one input.
+	// maxKnots bounds the length of the table that holds a function of one input.
 	maxKnots = 513
 	// maxFunctions is the most functions of one ordered input.
 	maxFunctions = 64
@@ -36,6 +36,8 @@ type axis struct {
 	functions [][]float64
 	// edges delimits the bands of functions.
 	edges []int
+	// continuous says that the knots are a grid, not the input's few values.
+	continuous bool
 }
 
 func (a *axis) bands() int { return len(a.edges) - 1 }
@@ -58,11 +60,14 @@ func newAxis(column []float64, unordered bool) axis {
 	warp := evenWarp(sample, low, high)
 	a := axis{knots: fewValues(column, unordered)}
 	if a.knots == nil {
-		for i := range maxKnots {
-			a.knots = append(a.knots, warp.from(float64(i)/(maxKnots-1)))
+		// Few runs cannot tell finer places apart.
+		last := min(max(len(column), 128), maxKnots-1)
+		for i := range last + 1 {
+			a.knots = append(a.knots, warp.from(float64(i)/float64(last)))
 		}
-		a.knots[0], a.knots[maxKnots-1] = low, high
+		a.knots[0], a.knots[last] = low, high
 		a.knots = slices.Compact(a.knots)
+		a.continuous = len(a.knots) > last/2
 	}
 	// A little weight on every knot keeps the functions moderate where runs are rare.
 	weights := make([]float64, len(a.knots))

@@ -55,7 +55,7 @@ func (a *axis) breakAt(index int, position float64) float64 {
 func (m *Model) breaks(axis int, pulls, squares []float64) []block {
 	a := &m.basis.axes[axis]
 	total := floats.Sum(squares)
-	if len(a.knots) < maxKnots/2 || len(a.functions) < 2 || total == 0 {
+	if !a.continuous || len(a.functions) < 2 || total == 0 {
 		return nil
 	}
 	// The line and the parabola count even before they are in, so that a break competes with the waves from the start.
