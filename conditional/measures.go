@@ -181,7 +181,7 @@ func (s *site) interval(q *question, value, z, under, over float64) Interval {
 	}
 	under, over = math.Hypot(under, s.distance(z, z-q.below*spread)), math.Hypot(over, s.distance(z, z+q.above*spread))
 	// The fewer the runs, the likelier it is that an effect is too faint to be found, yet as large as the error.
-	unseen := math.Sqrt(1 + 400/float64(100+len(s.z)))
+	unseen := math.Sqrt(1 + 300/float64(100+len(s.z)))
 	return Interval{value, max(floor, value-unseen*under), min(s.ceiling, value+unseen*over)}
 }
 

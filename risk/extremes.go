@@ -24,7 +24,11 @@ func (e *extremes) count() int { return len(e.above) + e.ties }
 func (e *extremes) add(values []float64) (finite bool) {
 	finite = true
 	for block := range slices.Chunk(values, 1<<13) {
-		above := slices.Grow(e.above, len(block))
+		above := e.above
+		if size := len(above) + len(block); size > cap(above) {
+			// append grows a large slice by a quarter, which leaves four times its size as garbage.
+			above = append(make([]float64, 0, 1<<bits.Len(uint(size))), above...)
+		}
 		reached := above[len(above):cap(above)]
 		for _, z := range reached[:simd.Reaching(reached, block, e.sign, e.floor)] {
 			switch {

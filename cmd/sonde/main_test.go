@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refused": refused},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"bomb": bomb, "exits": exits, "refused": refused},
 	})
 }
 

@@ -38,7 +38,7 @@ func (r *conditionalRequest) followGoal(cmd *cobra.Command, asked study.Goal) {
 // Limits on the runs that are held in memory. Those of a table whose size shows only as it is read, and of the points, are lower.
 const (
 	maxRuns, maxRunNumbers                  = 20_000_000, 100_000_000
-	maxUnforeseenRuns, maxUnforeseenNumbers = 2_000_000, 20_000_000
+	maxUnforeseenRuns, maxUnforeseenNumbers = 2_000_000, 12_000_000
 )
 
 // A runSource reads runs, and points with the same inputs.
@@ -79,20 +79,23 @@ func (s *runSource) readPoints(cmd *cobra.Command, r *conditionalRequest) (point
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; --at needs the inputs %s, and --inputs chooses others", err, strings.Join(s.names, ", "))
 	}
+	var blocks [][][]float64
+	count, limit := 0, min(maxUnforeseenRuns, maxUnforeseenNumbers/len(columns))
 	err = reader.Runs(cmd.Context(), table.RunColumns{Inputs: columns, Labels: s.columns.Labels}, func(more [][]float64, _ *table.Block) error {
-		points = append(points, more...)
-		if limit := min(maxUnforeseenRuns, maxUnforeseenNumbers/len(columns)); reader.Exceeds(len(points), limit) {
+		if blocks, count = append(blocks, more), count+len(more); reader.Exceeds(count, limit) {
 			return fmt.Errorf("%s has more than the limit of %d points", reader.Name, limit)
 		}
-		if err := conditional.CheckSize(len(points), r.question); err != nil {
+		if err := conditional.CheckSize(count, r.question); err != nil {
 			return fmt.Errorf("%s: %w", reader.Name, err)
 		}
 		return nil
 	})
-	if err == nil && len(points) == 0 {
-		err = fmt.Errorf("%s has no points to answer for", reader.Name)
+	if err != nil {
+		return nil, nil, err
+	} else if count == 0 {
+		return nil, nil, fmt.Errorf("%s has no points to answer for", reader.Name)
 	}
-	return points, append([]string{}, leftOut(reader, false)...), err
+	return slices.Concat(blocks...), append([]string{}, leftOut(reader, false)...), nil
 }
 
 // all returns the runs that each gives.
@@ -102,17 +105,21 @@ func (s *runSource) all(cmd *cobra.Command) (x [][]float64, y []float64, err err
 	if s.LikelyRows == 0 {
 		limit, advice = min(maxUnforeseenRuns, maxUnforeseenNumbers/width), "a plain file may have more, and "+advice
 	}
+	// The blocks are joined at the end, since growing one slice would take four times the memory.
+	var xs [][][]float64
+	var ys [][]float64
+	count := 0
 	err = s.each(cmd, func(points [][]float64, outputs []float64) error {
-		if s.Exceeds(len(y)+len(outputs), limit) {
-			return fmt.Errorf("%s has more than the limit of %d runs in %d inputs; %s", s.Name, limit, len(s.names), advice)
+		if count += len(outputs); s.Exceeds(count, limit) {
+			return fmt.Errorf("%s has more than the limit of %d runs of %d columns; %s", s.Name, limit, width, advice)
 		}
-		if x == nil {
-			x, y = make([][]float64, 0, s.LikelyRows+s.LikelyRows/50), make([]float64, 0, s.LikelyRows+s.LikelyRows/50)
-		}
-		x, y = append(x, points...), append(y, outputs...)
+		xs, ys = append(xs, points), append(ys, slices.Clone(outputs))
 		return nil
 	})
-	return x, y, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return slices.Concat(xs...), slices.Concat(ys...), nil
 }
 
 // each gives the runs to use, some at a time. The output of a failed run is NaN.

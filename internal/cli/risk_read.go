@@ -17,7 +17,8 @@ const (
 	// maxTailValues bounds all the tails together. Up to twice as many values are in memory.
 	maxTailValues = 60_000_000
 	// maxUnforeseen bounds the values in memory where the number of rows cannot be told beforehand.
-	maxUnforeseen = 20_000_000
+	// Several columns get half, since the room of each may be twice what it holds.
+	maxUnforeseen = 16_000_000
 	// keptForPipes is how many are kept, whatever the tails need so far, of input that cannot be read twice.
 	keptForPipes = 2_500_000
 	// maxRiskResults bounds columns × levels × measures, and maxStreamResults does in a stream, where each takes up to 100 kB.
@@ -65,8 +66,10 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 		estimators[j] = newSketch(estimators[j])
 	}
 	summary, mostKept := &riskSummary{}, 3*maxTailValues
-	if rows == 0 || r.stream {
+	if r.stream {
 		mostKept = maxUnforeseen
+	} else if rows == 0 {
+		mostKept = maxUnforeseen / min(2, len(columns))
 	}
 	if summary.N, err = feedEstimators(cmd, reader, columns, estimators, mostKept); err != nil {
 		return nil, err

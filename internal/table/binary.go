@@ -106,14 +106,14 @@ func (b *batch) takeRows(s Selection) error {
 	block.Numbers = nil // they may be the vectors
 	block.reset(s)
 	for i := range b.n {
-		var gap *cellError
+		var gap cellError
 		for j, column := range s.Numbers {
 			x, cause, missing := numberAt(b.cells(column), i)
 			if cause != "" && !missing {
 				return cellError{b.first + i + 1, column, cause}
 			}
-			if block.Numbers[j] = append(block.Numbers[j], x); missing && gap == nil {
-				gap = &cellError{i + 1, column, cause}
+			if block.Numbers[j] = append(block.Numbers[j], x); missing && gap.line == 0 {
+				gap = cellError{i + 1, column, cause}
 			}
 		}
 		for j, column := range s.Texts {

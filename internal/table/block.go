@@ -85,15 +85,15 @@ type cellError struct {
 
 func (e cellError) Error() string { return e.cause }
 
-// endRow completes the row whose cells were just appended. If it lacks a number, gap is that cell.
-func (s Selection) endRow(b *Block, line int, gap *cellError) {
-	if gap == nil || s.KeepMissing {
+// endRow completes the row whose cells were just appended. If it lacks a number, gap is that cell, and else has no line.
+func (s Selection) endRow(b *Block, line int, gap cellError) {
+	if gap.line == 0 || s.KeepMissing {
 		b.lines = append(b.lines, int32(line))
 		return
 	}
 	b.truncate(b.Len())
 	if b.gaps++; b.gaps == 1 {
-		b.firstGap = *gap
+		b.firstGap = gap
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // Real tables reach about 30 times, and only a file of one repeated line comes near.
 const (
 	maxExpansion = 200
-	anyExpansion = 16 << 20
+	anyExpansion = 8 << 20
 )
 
 // maxSpooled bounds the formats that cannot be read in order, where they are not a plain file.

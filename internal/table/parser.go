@@ -68,7 +68,7 @@ func placesOf(columns []int, width int) []int {
 // The text must have scanSlack bytes of spare capacity.
 func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 	b.reset(p.Selection)
-	var cells []string
+	cells := make([]string, 0, len(p.kinds))
 	// The cells of text share one string.
 	var shared string
 	if len(p.Texts) > 0 {
@@ -263,15 +263,21 @@ func (p *parser) addRow(b *Block, line int, text string, cells []string) error {
 	if n := len(filled(cells)); n > width || len(cells) < width && p.separator == blanks {
 		return cellError{line, -1, fmt.Sprintf("the row has %d cells, but the table has %d columns", n, width)}
 	}
-	var gap *cellError
+	// Only the cause of a block's first gap is ever shown.
+	var gap cellError
+	explain := b.gaps == 0 && !p.KeepMissing
 	if isTotal([]byte(cells[0])) && !p.kinds[0].totals && !slices.Contains(p.Texts, 0) {
-		gap = &cellError{line, 0, strconv.Quote(cells[0]) + totalCause}
+		gap = cellError{line, 0, strconv.Quote(cells[0]) + totalCause}
 	}
 	if len(cells) < width {
-		gap = &cellError{line, len(cells), fmt.Sprintf("the row ends after %d of %d cells", len(cells), width)}
 		// Filling in a wide table's short rows could take any amount of memory.
-		if b.filledIn += width - len(cells); b.filledIn > 4*MaxLineBytes {
-			return *gap
+		b.filledIn += width - len(cells)
+		tooMany := b.filledIn > 4*MaxLineBytes
+		if gap = (cellError{line, len(cells), ""}); explain || tooMany {
+			gap.cause = fmt.Sprintf("the row ends after %d of %d cells", len(cells), width)
+		}
+		if tooMany {
+			return gap
 		}
 		cells = append(cells, make([]string, width-len(cells))...)
 	}
@@ -281,9 +287,8 @@ func (p *parser) addRow(b *Block, line int, text string, cells []string) error {
 			if !isMissing(cells[column]) {
 				return cellError{line, column, p.whyNot(cells[column], p.options)}
 			}
-			if x = math.NaN(); gap == nil {
-				// Only the cause of a block's first gap is ever shown.
-				if gap = (&cellError{line, column, ""}); b.gaps == 0 && !p.KeepMissing {
+			if x = math.NaN(); gap.line == 0 {
+				if gap = (cellError{line, column, ""}); explain {
 					gap.cause = p.whyNot(cells[column], p.options)
 				}
 			}

@@ -138,7 +138,7 @@ func (s *textSource) fill(data []byte, size int) ([]byte, error) {
 		data = data[:len(data)+n]
 		if s.ended = err == io.EOF; s.ended {
 			data = append(data, s.newline)
-		} else if errors.Is(err, errExpansion) {
+		} else if errors.Is(err, errExpansion) || errors.Is(err, errLongRow) {
 			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("cannot read to the end: %w", err)

@@ -112,7 +112,7 @@ func (r *Reader) readWorkbook(input *io.SectionReader) (*workbook, error) {
 	if err != nil {
 		return nil, damagedWorkbook(err)
 	}
-	w := &workbook{archive: archive, parts: map[string]string{}, allowance: max(anyExpansion/4, maxExpansion/2*input.Size())}
+	w := &workbook{archive: archive, parts: map[string]string{}, allowance: max(anyExpansion/2, maxExpansion/2*input.Size())}
 	var (
 		book struct {
 			Sheets []sheetEntry `xml:"sheets>sheet"`
