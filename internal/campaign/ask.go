@@ -49,7 +49,10 @@ func withHand[T any](ctx context.Context, file *studyfile.Study, options Options
 	if err := w.begin(options); err != nil {
 		return result, err
 	}
-	if result, err = use(w, w.history.withImports(records, &w.unsaved)); err != nil {
+	if records, err = w.history.withImports(ctx, records, &w.unsaved); err != nil {
+		return result, err
+	}
+	if result, err = use(w, records); err != nil {
 		return result, err
 	}
 	return result, w.save(ctx)

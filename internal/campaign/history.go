@@ -52,7 +52,12 @@ func newHistory(ctx context.Context, file *studyfile.Study, contents *store.Cont
 func readHistory(contents *store.Contents) (*history, error) {
 	h := &history{Contents: contents, own: contents.Records, editions: map[int]*edition{}}
 	if slices.ContainsFunc(h.own, isImported) {
-		h.own = slices.DeleteFunc(slices.Clone(h.own), isImported)
+		h.own = nil
+		for _, r := range contents.Records {
+			if !isImported(r) {
+				h.own = append(h.own, r)
+			}
+		}
 	}
 	for number, text := range contents.Editions {
 		e := &edition{}

@@ -110,8 +110,10 @@ func (d *driver) reread(ctx context.Context, options Options) (r Rereading, err 
 		first := &records[slices.IndexFunc(h.own, func(r store.Record) bool { return r.Status == study.Done })]
 		return r, InputError{fmt.Errorf("no run would be left done, so nothing was changed\nRun %d: %s\nIts folder: %s", first.ID, first.Reason, d.state.folder(first))}
 	}
-	r.Runs = count(h.withImports(records, &d.unsaved))
-	if r.Runs.Done > 0 {
+	if records, err = h.withImports(ctx, records, &d.unsaved); err != nil {
+		return r, err
+	}
+	if r.Runs = count(records); r.Runs.Done > 0 {
 		d.set(allFailedSetting, "")
 	}
 	return r, d.save(ctx)

@@ -96,11 +96,14 @@ func (d *driver) resume(ctx context.Context, options Options, amend func([]store
 	if slices.ContainsFunc(records, func(r store.Record) bool { return r.Origin == study.Stale }) {
 		d.observer.Note("runs drawn under other laws are no sample of the present ones, but count in the budget")
 	}
-	if d.study, err = d.history.resume(d.history.withImports(records, &d.unsaved), d.budget, d.seed); err != nil {
-		return err
-	}
 	if i := slices.IndexFunc(records, func(r store.Record) bool { return r.Status == study.Failed }); i >= 0 {
 		d.firstFailed = records[i]
+	}
+	if records, err = d.history.withImports(ctx, records, &d.unsaved); err != nil {
+		return err
+	}
+	if d.study, err = d.history.resume(records, d.budget, d.seed); err != nil {
+		return err
 	}
 	d.history.Records, d.history.own = nil, nil
 	if len(d.study.Runs()) == 0 {

@@ -60,8 +60,9 @@ func Open(ctx context.Context, path, dir string) (*Snapshot, error) {
 	if s.Records, s.edited = h.accepted(ctx, false); s.edited != nil {
 		return s, s.showStored(ctx)
 	}
-	s.Inputs, s.Outputs, s.Records = h.present.Inputs, h.present.Outputs, h.withImports(s.Records, &store.Change{})
-	return s, nil
+	s.Inputs, s.Outputs = h.present.Inputs, h.present.Outputs
+	s.Records, err = h.withImports(ctx, s.Records, nil)
+	return s, err
 }
 
 // Salvage reads a study's runs from its store alone, for when its file cannot

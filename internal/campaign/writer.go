@@ -153,6 +153,9 @@ func (w *writer) finishSaving() error {
 	if w.saving != nil {
 		defer w.observer.Busy("storing runs")()
 		w.broken, w.saving = <-w.saving, nil
+		if cap(w.spare) > 2*mostAhead {
+			w.spare = nil
+		}
 	}
 	return w.broken
 }
