@@ -84,6 +84,9 @@ type interim struct {
 	ready chan interimAnswer
 }
 
+// interimPause is the least time between answers.
+var interimPause = 2 * time.Second
+
 type interimAnswer struct {
 	text string
 	cost time.Duration
@@ -92,16 +95,16 @@ type interimAnswer struct {
 // publish computes an answer beside the driver, on a copy of the study and in at most a twentieth of the time.
 func (d *driver) publish(ctx context.Context) error {
 	// With more runs, a reader spends longer on the store than on the answer.
-	const pause, mostRuns = 2 * time.Second, 1 << 20
+	const mostRuns = 1 << 20
 	i, finished := &d.interim, d.study.Counts().Done+d.study.Counts().Failed
 	select {
 	case answer := <-i.ready:
 		d.set(interimSetting, d.file.Digest+answer.text)
-		i.ready, i.due = nil, time.Now().Add(max(pause, 20*answer.cost))
+		i.ready, i.due = nil, time.Now().Add(max(interimPause, 20*answer.cost))
 	default:
 	}
 	if i.due.IsZero() {
-		i.due = time.Now().Add(2 * pause)
+		i.due = time.Now().Add(2 * interimPause)
 	}
 	if i.ready != nil || finished == i.finished || finished > mostRuns || time.Now().Before(i.due) {
 		return nil

@@ -2,10 +2,12 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"math"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -50,5 +52,43 @@ goal = { type = "sample", level = 0.99 }`
 	must(Ask(t.Context(), file, Options{Observer: quiet{}, Budget: new(6)}, 1))
 	if answer, _ := status(); answer.Runs.Pending != 1 {
 		t.Errorf("after another run: %+v", answer)
+	}
+}
+
+// watching is an observer that looks at the study as it runs.
+type watching struct {
+	quiet
+	look func()
+}
+
+func (w watching) Progress(context.Context, *study.Study) { w.look() }
+
+func TestLookingAtARunningStudyComputesNothing(t *testing.T) {
+	defer func(pause time.Duration) { interimPause = pause }(interimPause)
+	interimPause = 0
+	path := filepath.Join(t.TempDir(), "s.toml")
+	file := writeStudy(t, path, `budget = 100000
+inputs.x = { min = 0, max = 1 }
+simulator.command = "echo {{x}}"
+outputs.y = {}
+goal = { type = "sample", level = 0.5 }`)
+	latest := func() (answer study.Answer, computed int) {
+		snapshot := must(Open(t.Context(), path, ""))
+		snapshot.File.Goal = counted{snapshot.File.Goal, &computed}
+		answer = must(snapshot.Latest(t.Context()))
+		return answer, computed
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	_, err := Run(ctx, file, Options{Observer: watching{look: func() {
+		if answer, computed := latest(); computed == 0 && len(answer.Results) > 0 {
+			stop()
+		}
+	}}})
+	if !errors.Is(err, context.Canceled) {
+		t.Fatalf("the driver stored no answer as it ran: %v", err)
+	}
+	if _, computed := latest(); computed != 1 {
+		t.Error("the answer of a driver that has stopped was taken")
 	}
 }

@@ -61,7 +61,7 @@ func withHand[T any](ctx context.Context, file *studyfile.Study, options Options
 // Ask chooses up to n new runs, allowing for those that are pending, and stores them as pending.
 func Ask(ctx context.Context, file *studyfile.Study, options Options, n int) (Asked, error) {
 	return withHand(ctx, file, options, func(w *writer, records []store.Record) (asked Asked, err error) {
-		s, err := w.history.resume(records, w.budget, w.seed)
+		s, err := w.history.resume(ctx, records, w.budget, w.seed)
 		if err != nil {
 			return asked, err
 		}

@@ -142,9 +142,12 @@ func (h *history) refusal(misfit error) error {
 }
 
 // resume starts the sequential loop on adapted records.
-func (h *history) resume(records []store.Record, budget int, seed uint64) (*study.Study, error) {
+func (h *history) resume(ctx context.Context, records []store.Record, budget int, seed uint64) (*study.Study, error) {
 	runs := make([]study.Run, len(records))
 	for i, record := range records {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		runs[i] = record.Run
 		runs[i].Inputs = h.file.Point(record.Inputs)
 	}

@@ -102,7 +102,7 @@ func (d *driver) resume(ctx context.Context, options Options, amend func([]store
 	if records, err = d.history.withImports(ctx, records, &d.unsaved); err != nil {
 		return err
 	}
-	if d.study, err = d.history.resume(records, d.budget, d.seed); err != nil {
+	if d.study, err = d.history.resume(ctx, records, d.budget, d.seed); err != nil {
 		return err
 	}
 	d.history.Records, d.history.own = nil, nil

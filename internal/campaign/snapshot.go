@@ -104,7 +104,7 @@ func (s *Snapshot) Study() (*study.Study, error) {
 	if s.edited != nil {
 		return nil, s.edited
 	}
-	return s.history.resume(s.Records, s.Budget, s.history.seed())
+	return s.history.resume(context.Background(), s.Records, s.Budget, s.history.seed())
 }
 
 // Answer is the answer so far, which the store has if it is current. Runs of another simulator are counted, and give no results.
@@ -113,7 +113,7 @@ func (s *Snapshot) Answer(ctx context.Context) (study.Answer, error) {
 	if s.edited != nil {
 		records = nil
 	}
-	loop, err := s.history.resume(records, s.Budget, s.history.seed())
+	loop, err := s.history.resume(ctx, records, s.Budget, s.history.seed())
 	if err != nil {
 		return study.Answer{}, err
 	}

@@ -47,3 +47,18 @@ func TestRunProgress(t *testing.T) {
 		}
 	}
 }
+
+func TestBusyNamesTheInnermostWork(t *testing.T) {
+	const line = "storing runs, for 1s so far"
+	for width, want := range map[int]string{0: line + "\n", 80: "\r" + line + "\r" + strings.Repeat(" ", len(line)) + "\r"} {
+		var out strings.Builder
+		p := &runProgress{out: &out, width: func() int { return width }, spoken: true}
+		outer, inner := p.Busy("choosing runs"), p.Busy("storing runs")
+		p.showWork()
+		inner()
+		outer()
+		if p.showWork(); out.String() != want {
+			t.Errorf("at a width of %d: %q", width, &out)
+		}
+	}
+}

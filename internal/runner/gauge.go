@@ -38,15 +38,16 @@ func (s Size) String() string {
 
 // Measure returns about how much of a disk a folder takes, and its largest file.
 func Measure(folder string) (total Size, largest string) {
-	const block = 4096
-	most := int64(-1)
+	most := Size(0)
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		// A file may just have gone.
 		if err != nil {
-			return nil // A file may just have gone.
+			return nil
 		}
 		if info, err := entry.Info(); err == nil {
-			if total += Size((info.Size() + block - 1) / block * block); info.Mode().IsRegular() && info.Size() > most {
-				most, largest = info.Size(), path
+			size := occupied(info)
+			if total += size; info.Mode().IsRegular() && size > most {
+				most, largest = size, path
 			}
 		}
 		return nil
@@ -110,8 +111,8 @@ func (g *gauge) trim(report Report) {
 		names, allowed = []string{largest}, 0
 	}
 	for _, name := range names {
-		// A link may lead to a file of the user's.
-		if info, err := os.Lstat(g.folder.path(name)); err == nil && info.Mode().IsRegular() && info.Size()-g.base[name] > max(allowed, keptBytes) {
+		// A link, symbolic or hard, may lead to a file of the user's.
+		if info, err := os.Lstat(g.folder.path(name)); err == nil && info.Mode().IsRegular() && occupied(info) > 0 && info.Size()-g.base[name] > max(allowed, keptBytes) {
 			_ = os.Truncate(g.folder.path(name), g.base[name]+keptBytes) // The outcome stands all the same.
 		}
 	}

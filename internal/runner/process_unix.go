@@ -29,6 +29,14 @@ func Room(folder string) Size {
 	return Size(min(float64(disk.Bavail)*float64(disk.Bsize), 1<<60))
 }
 
+// occupied is what a file takes of a disk. Its holes take nothing, and nor does a further link to it.
+func occupied(info os.FileInfo) Size {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok && (stat.Nlink == 1 || info.IsDir()) {
+		return Size(stat.Blocks) * 512
+	}
+	return 0
+}
+
 // createLocked uses flock, whose lock passes to child processes with the descriptor.
 func createLocked(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)

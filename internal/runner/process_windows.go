@@ -32,6 +32,9 @@ func Room(folder string) Size {
 	return Size(min(room, 1<<60))
 }
 
+// occupied is what a file takes of a disk.
+func occupied(info os.FileInfo) Size { return Size(info.Size()) }
+
 // createLocked needs no lock call: an open file cannot be opened for deletion elsewhere.
 func createLocked(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)

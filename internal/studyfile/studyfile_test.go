@@ -216,6 +216,32 @@ func TestFingerprint(t *testing.T) {
 	}
 }
 
+func TestFingerprintHasModulesAndSetUp(t *testing.T) {
+	take := func(slurm string, edits ...string) Fingerprint {
+		files := []string{"sim.py", "import os, model as m\n# plot", "model.py", "from laws.steel import E", "laws/steel.py", "E = 1", "plot.py", ""}
+		watcher, err := mustLoad(t, withLine(7, `command = "python3 {{study_dir}}/sim.py"`)+slurm, append(files, edits...)...).Watch()
+		if err != nil {
+			t.Fatal(err)
+		}
+		fingerprint, err := watcher.Fingerprint(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return fingerprint
+	}
+	const setup = "[slurm]\nsetup = 'module load solver/1'"
+	first := take(setup)
+	for want, other := range map[string]Fingerprint{
+		"":                         take("", "plot.py", "edited"),
+		"the script laws/steel.py": take(setup, "laws/steel.py", "E = 2"),
+		"the set-up of [slurm]":    take(strings.Replace(setup, "/1", "/2", 1)),
+	} {
+		if got := strings.Join(other.Changes(first), ", "); got != want {
+			t.Errorf("the changes are %q, want %q", got, want)
+		}
+	}
+}
+
 func TestImport(t *testing.T) {
 	const (
 		head = "budget = 0\nimport = %s\n[inputs]\nx = { min = 0, max = 1 }\nk = { values = [\"oak\", \"ash\"] }\nc = { value = 2 }\n"
