@@ -83,13 +83,19 @@ func (v *view) modelErrors(p *pool, g gain, size, paths int, random *rand.Rand) 
 	for j := range spread {
 		spread[j] = math.Sqrt(spread[j])
 	}
-	b, large := v.band(p, spread, size, random.Float64()), v.band(p, spread, 8*size, random.Float64())
-	if len(b.x) == 0 {
+	band := func(size int) band { return v.band(p, spread, size, random.Float64()) }
+	small, usual, large := band(min(size, 384)), band(size), band(4*size)
+	if len(small.x) == 0 {
 		return make([]float64, paths), nil
 	}
 	seed, drawn := random.Uint64(), make([][]float64, len(opinions))
 	parallel.For(len(opinions), func(r int) {
-		o, random, atoms := opinions[r], rng.New(seed, "paths", r), make([]atom, len(b.x))
+		o, b := opinions[r], usual
+		if o.Weight < 0.2 {
+			// Its few paths are not worth the factoring of a large covariance.
+			b = small
+		}
+		random, atoms := rng.New(seed, "paths", r), make([]atom, len(b.x))
 		// The larger band takes out most of the error of having so few points.
 		base := v.drift(b, o, g) - v.drift(large, o, g) + v.measure(large.atoms(), large.mass, g)
 		posterior := o.Model.At(b.x)
