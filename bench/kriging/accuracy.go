@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -11,75 +10,54 @@ import (
 	"example.com/sonde/testfunc"
 )
 
-func accuracy() error {
+func accuracy() {
 	fmt.Println("| Table | scikit-learn | OpenTURNS | BoTorch | DiceKriging | SMT | Sonde | Over the best | Coverage |")
 	fmt.Println("| --- | --- | --- | --- | --- | --- | --- | --- | --- |")
-	for _, p := range problems {
-		if !wanted(p.String()) {
-			continue
-		}
-		t, err := p.write(*folder)
-		if err == nil {
-			err = t.accuracy()
-		}
-		if err != nil {
-			return err
-		}
+	for _, p := range wanted(problems...) {
+		p.write(*folder).accuracy()
 	}
-	if *irsn == "" {
-		return nil
+	if *irsn != "" {
+		readTables("irsn-50", filepath.Join(*irsn, "irsn5d_train.csv"), filepath.Join(*irsn, "irsn5d_test.csv")).accuracy()
 	}
-	t, err := readTables("irsn-50", filepath.Join(*irsn, "irsn5d_train.csv"), filepath.Join(*irsn, "irsn5d_test.csv"))
-	if err != nil {
-		return err
-	}
-	return t.accuracy()
 }
 
-func (t *tables) accuracy() error {
+func (t *tables) accuracy() {
 	row, best := "| "+t.name, math.Inf(1)
 	for _, name := range []string{"sklearn", "openturns", "botorch", "dicekriging", "smt"} {
 		if name == "smt" && len(t.y) > 100 {
 			row += " | not run"
 			continue
 		}
-		r, err := t.cachedPeer(name)
-		if err != nil {
-			return err
-		}
+		r := t.cachedPeer(name)
 		row, best = row+fmt.Sprintf(" | %.3g", r.Error), min(best, r.Error)
 	}
-	model, err := kriging.Fit(context.Background(), t.x, t.y, kriging.Options{})
-	if err != nil {
-		return err
-	}
-	own, coverage := judge(model, t.testX, t.testY)
+	own, coverage := judge(fit(t.x, t.y, kriging.Options{}), t.testX, t.testY)
 	fmt.Printf("%s | %.3g | %.2f | %.1f%% |\n", row, own, own/best, 100*coverage)
-	return nil
 }
 
 // coverage shows how the coverage of 95% intervals varies from one design to the next.
-func coverage() error {
+func coverage() {
 	const designs = 10
-	fmt.Println("| Table | Least | Median | Most | Designs from 90% to 99% |\n| --- | --- | --- | --- | --- |")
-	for _, p := range slices.Concat([]problem{{"borehole", 80, testfunc.Borehole, 8, 0}, {"hartmann6", 200, testfunc.Hartmann6, 6, 0}}, problems) {
-		if p.function == nil || !wanted(p.String()) {
+	fmt.Println("| Table | Least | Median | Most | Under 90% | Over 99% |\n| --- | --- | --- | --- | --- | --- |")
+	more := []problem{
+		{"branin", 15, testfunc.Branin, 2, 0}, {"hartmann4", 25, testfunc.Hartmann4, 4, 0}, {"piston", 30, testfunc.Piston, 7, 0},
+		{"borehole", 80, testfunc.Borehole, 8, 0}, {"hartmann6", 200, testfunc.Hartmann6, 6, 0},
+	}
+	for _, p := range wanted(append(more, problems...)...) {
+		if p.function == nil {
 			continue
 		}
 		points, truth := p.sample(4000, 2)
-		shares, within := make([]float64, designs), 0
+		shares, under, over := make([]float64, designs), 0, 0
 		for i := range shares {
 			x, y := p.sample(p.runs, uint64(100+i))
-			model, err := kriging.Fit(context.Background(), x, y, kriging.Options{})
-			if err != nil {
-				return err
-			}
-			if _, shares[i] = judge(model, points, truth); shares[i] >= 0.9 && shares[i] <= 0.99 {
-				within++
+			if _, shares[i] = judge(fit(x, y, kriging.Options{}), points, truth); shares[i] < 0.9 {
+				under++
+			} else if shares[i] > 0.99 {
+				over++
 			}
 		}
 		slices.Sort(shares)
-		fmt.Printf("| %s | %.1f%% | %.1f%% | %.1f%% | %d of %d |\n", p, 100*shares[0], 50*(shares[designs/2-1]+shares[designs/2]), 100*shares[designs-1], within, designs)
+		fmt.Printf("| %s | %.1f%% | %.1f%% | %.1f%% | %d | %d |\n", p, 100*shares[0], 50*(shares[designs/2-1]+shares[designs/2]), 100*shares[designs-1], under, over)
 	}
-	return nil
 }

@@ -1,25 +1,27 @@
 // Command kriging measures package kriging beside its peers, and prints Markdown tables.
-//
-//	go run ./bench/kriging [flags] accuracy|coverage|speed|cholesky|large|sensitivity...
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
-	"log"
 	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/internal/simd"
 	"example.com/sonde/kriging"
 )
 
 var (
+	parts  = flag.String("parts", "accuracy,coverage,speed,large,sensitivity", "the tables to make")
 	folder = flag.String("cache", filepath.Join(os.TempDir(), "sonde-kriging"), "keeps the tables and the peers' errors")
 	irsn   = flag.String("irsn", "", "a folder with irsn5d_train.csv and irsn5d_test.csv, from the R package DiceEval")
 	only   = flag.String("only", "", "a regular expression for the names of the tables to use")
@@ -27,26 +29,18 @@ var (
 
 func main() {
 	flag.Parse()
-	parts := map[string]func() error{"accuracy": accuracy, "coverage": coverage, "speed": speed, "cholesky": cholesky, "large": large, "sensitivity": sensitivity}
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"accuracy", "coverage", "speed", "cholesky", "large", "sensitivity"}
-	}
-	if err := os.MkdirAll(*folder, 0o755); err != nil {
-		log.Fatal(err)
-	}
-	for _, name := range names {
-		if parts[name] == nil {
-			log.Fatalf("unknown part %q", name)
-		}
-		fmt.Printf("\n## %s, on the %s path\n\n", name, simd.Path())
-		if err := parts[name](); err != nil {
-			log.Fatal(err)
-		}
-	}
+	bench.Check(os.MkdirAll(*folder, 0o755))
+	fmt.Printf("On the %s path, with %d threads\n\n", simd.Path(), runtime.GOMAXPROCS(0))
+	bench.Parts(*parts, map[string]func(){"accuracy": accuracy, "coverage": coverage, "speed": speed, "large": large, "sensitivity": sensitivity})
 }
 
-func wanted(name string) bool { return regexp.MustCompile(*only).MatchString(name) }
+func wanted(all ...problem) []problem {
+	return slices.DeleteFunc(slices.Clone(all), func(p problem) bool { return !regexp.MustCompile(*only).MatchString(p.String()) })
+}
+
+func fit(x [][]float64, y []float64, options kriging.Options) *kriging.Model {
+	return bench.Must(kriging.Fit(context.Background(), x, y, options))
+}
 
 // judge returns the root mean squared error over the deviation of the outputs, and the share of them in the 95% intervals.
 func judge(model *kriging.Model, x [][]float64, y []float64) (relativeError, coverage float64) {

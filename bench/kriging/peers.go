@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 )
 
@@ -19,7 +20,7 @@ type result struct {
 
 func (r result) failed() bool { return r.Error > 0.95 }
 
-func (t *tables) runPeer(name string) (result, error) {
+func (t *tables) runPeer(name string) result {
 	environment, script, args := "py", "kriging.py", []any{name, t.trainPath, t.testPath}
 	switch name {
 	case "dicekriging":
@@ -27,22 +28,15 @@ func (t *tables) runPeer(name string) (result, error) {
 	case "botorch":
 		environment = "bo"
 	}
-	results, err := peer.Run[result](environment, script, args...)
-	if err != nil {
-		return result{}, err
-	}
-	return results[0], nil
+	return bench.Must(peer.Run[result](environment, script, args...))[0]
 }
 
 // cachedPeer runs a peer once for each table. Its times are of no use.
-func (t *tables) cachedPeer(name string) (r result, err error) {
+func (t *tables) cachedPeer(name string) (r result) {
 	path := filepath.Join(*folder, t.name+"."+name+".json")
-	if text, err := os.ReadFile(path); err == nil {
-		return r, json.Unmarshal(text, &r)
+	if _, err := os.Stat(path); err != nil {
+		bench.Check(os.WriteFile(path, bench.Must(json.Marshal(t.runPeer(name))), 0o644))
 	}
-	if r, err = t.runPeer(name); err != nil {
-		return r, err
-	}
-	text, _ := json.Marshal(r)
-	return r, os.WriteFile(path, text, 0o644)
+	bench.Check(json.Unmarshal(bench.Must(os.ReadFile(path)), &r))
+	return r
 }

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -30,6 +31,7 @@ type problem struct {
 }
 
 var (
+	branin20     = problem{name: "branin", runs: 20}
 	borehole80   = problem{name: "borehole", runs: 80}
 	hartmann200  = problem{name: "hartmann6", runs: 200}
 	borehole500  = problem{name: "borehole", runs: 500}
@@ -39,7 +41,7 @@ var (
 
 var problems = []problem{
 	borehole80, hartmann200, borehole500, hartmann1000,
-	{name: "branin", runs: 20},
+	branin20,
 	{name: "hartmann4", runs: 60},
 	{"ishigami", 100, testfunc.Ishigami, 3, 0},
 	{"piston", 70, testfunc.Piston, 7, 0},
@@ -73,57 +75,45 @@ type tables struct {
 }
 
 // write puts a problem's tables in a folder, and reads them back as the peers do.
-func (p problem) write(folder string) (*tables, error) {
+func (p problem) write(folder string) *tables {
 	train, test := filepath.Join(folder, p.String()+".csv"), filepath.Join(folder, p.name+"-test.csv")
-	if err := errors.Join(p.writeTable(train, p.runs, 1), p.writeTable(test, testPoints, 2)); err != nil {
-		return nil, err
-	}
+	p.writeTable(train, p.runs, 1)
+	p.writeTable(test, testPoints, 2)
 	return readTables(p.String(), train, test)
 }
 
-func (p problem) writeTable(path string, n int, seed uint64) error {
+func (p problem) writeTable(path string, n int, seed uint64) {
 	if _, err := os.Stat(path); err == nil {
-		return nil
+		return
 	}
+	var text bytes.Buffer
 	if p.function == nil {
-		text, err := exec.Command(peer.Program("py", "python"), filepath.Join("bench", "peers", "functions.py"), p.name, strconv.Itoa(n), fmt.Sprint(seed)).Output()
-		if err != nil {
-			return fmt.Errorf("functions.py: %w", err)
-		}
-		return os.WriteFile(path, text, 0o644)
+		script := exec.Command(peer.Program("py", "python"), filepath.Join("bench", "peers", "functions.py"), p.name, strconv.Itoa(n), fmt.Sprint(seed))
+		script.Stdout = &text
+		bench.Run(script)
+	} else {
+		x, y := p.sample(n, seed)
+		w := table.NewWriter(&text, append(testfunc.Cube(p.inputs).Names(), "y"))
+		bench.Check(w.Rows(context.Background(), n, nil, func(w *table.Writer, i int) {
+			w.Number(x[i]...)
+			w.Number(y[i])
+		}))
+		bench.Check(w.Flush())
 	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	w := table.NewWriter(file, append(testfunc.Cube(p.inputs).Names(), "y"))
-	x, y := p.sample(n, seed)
-	for i, point := range x {
-		w.Number(point...)
-		w.Number(y[i])
-		_ = w.EndRow() // Flush reports it again
-	}
-	return errors.Join(w.Flush(), file.Close())
+	bench.Check(os.WriteFile(path, text.Bytes(), 0o644))
 }
 
-func readTables(name, train, test string) (*tables, error) {
+func readTables(name, train, test string) *tables {
 	t := &tables{name: name, trainPath: train, testPath: test}
-	var trainErr, testErr error
-	t.x, t.y, trainErr = readTable(train)
-	t.testX, t.testY, testErr = readTable(test)
-	return t, errors.Join(trainErr, testErr)
+	t.x, t.y = readTable(train)
+	t.testX, t.testY = readTable(test)
+	return t
 }
 
-func readTable(path string) (x [][]float64, y []float64, err error) {
-	reader, err := table.Open(path, table.Options{})
-	if err != nil {
-		return nil, nil, err
-	}
+func readTable(path string) (x [][]float64, y []float64) {
+	reader := bench.Must(table.Open(path, table.Options{}))
 	defer reader.Close()
-	rows, err := reader.ReadAll(context.Background(), table.Selection{Numbers: reader.Variables()})
-	if err != nil {
-		return nil, nil, err
-	}
+	rows := bench.Must(reader.ReadAll(context.Background(), table.Selection{Numbers: reader.Variables()}))
 	last := len(rows.Numbers) - 1
-	return rows.Points(0, last), rows.Numbers[last], nil
+	return rows.Points(0, last), rows.Numbers[last]
 }
