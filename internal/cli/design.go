@@ -99,9 +99,12 @@ func newDesign() *cobra.Command {
 		if err := f.check(cmd, method); err != nil {
 			return badInput(err)
 		}
-		inputs, err := f.load(cmd, f.extend, design.MaxPoints)
+		inputs, err := f.load(cmd, f.extend, maxTableRows)
 		if err != nil {
 			return err
+		}
+		if err := f.checkSize(inputs); err != nil {
+			return badInput(err)
 		}
 		printWarnings(cmd, inputs.warnings)
 		if f.extend != "" {
@@ -139,6 +142,22 @@ func (f *designFlags) check(cmd *cobra.Command, method designMethod) error {
 	return errors.New("give the number of new points with -n")
 }
 
+// checkSize counts the constant and computed inputs too.
+func (f *designFlags) checkSize(inputs *designInputs) error {
+	const maxJSONValues = 2_000_000
+	rows, columns := f.request.N, len(inputs.variables)
+	if f.all {
+		rows = min(rows, design.MaxValues) + len(inputs.request.Existing)
+	}
+	switch {
+	case f.asJSON && rows > maxJSONValues/columns:
+		return fmt.Errorf("--json takes designs of up to %d values; write a larger one as CSV", maxJSONValues)
+	case rows > design.MaxValues/columns:
+		return fmt.Errorf("a design has at most %d points of %d columns", design.MaxValues/columns, columns)
+	}
+	return nil
+}
+
 func (f *designFlags) find(cmd *cobra.Command, method designMethod, inputs *designInputs) (made *madeDesign, err error) {
 	bar := newProgress(cmd, "searching")
 	defer bar.Clear()
@@ -159,13 +178,26 @@ func (f *designFlags) find(cmd *cobra.Command, method designMethod, inputs *desi
 	if f.all {
 		made.rows = slices.Concat(request.Existing, made.rows)
 	}
-	for i, point := range made.rows {
-		made.rows[i] = inputs.expand(point)
-		if k := slices.IndexFunc(made.rows[i], func(x float64) bool { return !num.Finite(x) }); k >= 0 {
-			return nil, fmt.Errorf("the input %s is %v at %v; keep such points out with --constraint", inputs.variables[k].Name, made.rows[i][k], point)
+	return made, made.expand(cmd)
+}
+
+// expand gives the rows their constant and computed inputs.
+func (d *madeDesign) expand(cmd *cobra.Command) error {
+	bar := newProgress(cmd, "computing inputs")
+	defer bar.Clear()
+	for i, point := range d.rows {
+		if i%1024 == 0 {
+			if bar.Show(float64(i) / float64(len(d.rows))); cmd.Context().Err() != nil {
+				return cmd.Context().Err()
+			}
 		}
+		row := d.inputs.expand(point)
+		if k := slices.IndexFunc(row, func(x float64) bool { return !num.Finite(x) }); k >= 0 {
+			return fmt.Errorf("the input %s is %v at %v; keep such points out with --constraint", d.inputs.variables[k].Name, row[k], point)
+		}
+		d.rows[i] = row
 	}
-	return made, nil
+	return nil
 }
 
 func (d *madeDesign) writeCSV(cmd *cobra.Command) error {
@@ -198,10 +230,6 @@ func (d *madeDesign) writeCSV(cmd *cobra.Command) error {
 }
 
 func (d *madeDesign) writeJSON(cmd *cobra.Command) error {
-	const limit = 2_000_000
-	if len(d.rows)*len(d.inputs.variables) > limit {
-		return badInput(fmt.Errorf("--json takes designs of up to %d values; write a larger one as CSV", limit))
-	}
 	points := make([][]any, len(d.rows))
 	for i, row := range d.rows {
 		for k, value := range row {

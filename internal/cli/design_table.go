@@ -7,14 +7,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/sonde/design"
 	"example.com/sonde/dist"
 	"example.com/sonde/internal/formula"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/space"
 )
 
-const maxTableLabels = 1000
+// These are the limits of a table to extend or score.
+const (
+	maxTableRows   = 1_000_000
+	maxTableValues = 10_000_000
+	maxTableLabels = 1000
+)
 
 // A designTable is a table of points that is about to be read. Its Reader is nil if there is none.
 type designTable struct {
@@ -25,7 +29,7 @@ type designTable struct {
 }
 
 func (t designTable) checkSize(rows, dim int) error {
-	if limit := min(t.limit, design.MaxValues/dim); rows > limit {
+	if limit := min(t.limit, maxTableValues/dim); t.Exceeds(rows, limit) {
 		return fmt.Errorf("%s has more than the limit of %d rows", t.Name, limit)
 	}
 	return nil

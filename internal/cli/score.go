@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/sonde/design"
+	"example.com/sonde/internal/num"
 )
 
 // scoreSummary is the answer of 'sonde score'.
@@ -47,7 +48,7 @@ func (f figure) String() string {
 
 // MarshalJSON writes null for what is not finite.
 func (f figure) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(f)) || math.IsInf(float64(f), 0) {
+	if !num.Finite(float64(f)) {
 		return []byte("null"), nil
 	}
 	return strconv.AppendFloat(nil, float64(f), 'g', -1, 64), nil
