@@ -17,8 +17,7 @@ import (
 	"example.com/sonde/study"
 )
 
-// MaxParameters is the most parameters that Calibrate takes.
-const MaxParameters = 50
+const mostParameters = 50
 
 // Calibrate asks for the parameters of a known formula. After each run it
 // estimates them by least squares, and runs next where they would gain most.
@@ -72,8 +71,8 @@ func (g Calibrate) Check(config study.Config) error {
 	switch {
 	case g.Model == nil && g.Gradient == nil:
 		return errors.New("a calibration needs a Model")
-	case len(g.Parameters) == 0 || len(g.Parameters) > MaxParameters:
-		return fmt.Errorf("a calibration takes from 1 to %d parameters, not %d", MaxParameters, len(g.Parameters))
+	case len(g.Parameters) == 0 || len(g.Parameters) > mostParameters:
+		return fmt.Errorf("a calibration takes from 1 to %d parameters, not %d", mostParameters, len(g.Parameters))
 	}
 	p := g.problem()
 	for k, name := range p.Names {
@@ -139,7 +138,7 @@ func (g Calibrate) Assess(ctx context.Context, state *study.State) (study.Answer
 		})
 	}
 	explainFit(&answer, state, p, r, name)
-	explainParameters(&answer, p, r, below > 0, above > 0)
+	explainParameters(&answer, p, r, below > 0 && r.Fits, above > 0 && r.Fits)
 	return answer, warnOfFailures(ctx, state, &answer, "the efficiency is beside a design that may use it")
 }
 
@@ -157,7 +156,7 @@ func explainFit(answer *study.Answer, state *study.State, p *calibrate.Problem, 
 		note("the formula reproduces the runs but for rounding, so more runs would add nothing")
 	case !r.Fits:
 		warn("the formula does not fit %s: the runs depart from it by %s, in a pattern that noise does not explain (p = %.1g); "+
-			"the intervals do not allow for that", output, departure, r.LackOfFit)
+			"the values are those that fit these runs best, and have no intervals", output, departure, r.LackOfFit)
 	case math.IsNaN(r.LackOfFit):
 		warn("the runs are too few to test whether the formula fits %s", output)
 	case !state.Stochastic:
@@ -174,7 +173,7 @@ func explainFit(answer *study.Answer, state *study.State, p *calibrate.Problem, 
 	if r.Tied {
 		note("%s fits exactly as well; the answer is the solution nearer to the starts, and bounds can rule out the other", strings.Join(rival, ", "))
 	} else if rival != nil {
-		warn("%s fits nearly as well, and lies outside the intervals", strings.Join(rival, ", "))
+		note("%s fits nearly as well, so the intervals hold that too", strings.Join(rival, ", "))
 	}
 }
 
@@ -190,7 +189,9 @@ func explainParameters(answer *study.Answer, p *calibrate.Problem, r calibrate.R
 			confounded, c.Unidentified = append(confounded, name), append(c.Unidentified, name)
 			continue
 		}
-		c.Parameters = append(c.Parameters, name)
+		if r.Fits {
+			c.Parameters = append(c.Parameters, name)
+		}
 		openBelow, openAbove := below && r.Low[k] == p.Low[k], above && r.High[k] == p.High[k]
 		switch {
 		case openBelow && (openAbove || math.IsInf(r.Low[k], 0)) || openAbove && math.IsInf(r.High[k], 0):

@@ -135,6 +135,20 @@ func TestCalibrationSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestCalibrationGivesNoIntervalThatItCannotKeep(t *testing.T) {
+	line := unknowns(func(x, p []float64) float64 { return p[0] * x[0] }, "a")
+	_, _, answer := measured(t, line, 10, study.Config{Budget: 16}, func(x, z float64) float64 { return x*x + z })
+	if e := answer.Results[0]; !math.IsInf(e.Low, -1) || !math.IsInf(e.High, 1) || answer.Calibration.Unidentified != nil {
+		t.Errorf("a formula that does not fit gave %+v", answer)
+	}
+	// The sign of a shows only faintly, so both signs fit.
+	faint := unknowns(func(x, p []float64) float64 { return p[0]*p[0]*x[0] + 0.003*p[0] }, "a")
+	_, _, answer = measured(t, faint, 10, study.Config{Budget: 16}, func(x, z float64) float64 { return 4*x + 0.1*z })
+	if e := answer.Results[0]; e.Low > -2 || e.High < 2 || e.High > 2.1 {
+		t.Errorf("got %+v", answer)
+	}
+}
+
 func TestCalibrationKeepsTermsInTheOrderOfTheirStarts(t *testing.T) {
 	g := unknowns(func(x, p []float64) float64 { return p[0]*math.Exp(-p[1]*x[0]) + p[2]*math.Exp(-p[3]*x[0]) }, "a", "k", "b", "l")
 	g.Parameters[1].Start, g.Parameters[3].Start = 0.01, 30

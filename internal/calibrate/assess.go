@@ -27,6 +27,7 @@ const misfitLevel = 0.005
 // Result is what the runs tell of the parameters.
 type Result struct {
 	// The intervals are profiles of the likelihood. Where the runs set no end, they have the parameter's bound.
+	// A formula that does not fit has no true parameters, so it gets no ends and no covariance.
 	Values, Low, High []float64
 	// Confounded marks the parameters that others can mimic. They have no row in Covariance.
 	Confounded []bool
@@ -38,7 +39,8 @@ type Result struct {
 	Fits, Exact bool
 	// Uneven says that the noise is not of one size, and that the covariance and the intervals allow for it.
 	Uneven bool
-	// Rival, if there is one, lies outside the intervals and fits as well: exactly so if Tied.
+	// Rival, if there is one, is a separate minimum that the runs do not rule out. The intervals
+	// reach to it unless it is Tied: then it fits exactly as well, as the same solution spelt another way.
 	Rival []float64
 	Tied  bool
 	// Optimum is the D-optimal design at the estimate, and Efficiency bounds that of the runs. They are zero if none exists.
@@ -49,7 +51,7 @@ type Result struct {
 // Assess estimates the parameters from at least FewestRuns. below and above are
 // the chances that an interval misses on each side.
 func (p *Problem) Assess(ctx context.Context, state *study.State, output int, below, above float64) (r Result, err error) {
-	d := finished(state, output)
+	d := p.finished(state, output)
 	found, _, err := p.estimate(ctx, state, d, !state.Rough)
 	if err != nil {
 		return r, err
@@ -64,12 +66,17 @@ func (p *Problem) Assess(ctx context.Context, state *study.State, output int, be
 		return r, nil
 	}
 	r.Uneven = r.Fits && !r.Exact && t.unevenNoise(d.y)
-	p.intervals(ctx, &r, d, t, [2]float64{below, above}, !state.Rough && r.Residual > 1e-10*floats.Norm(d.y, math.Inf(1)))
+	misses, profiled := [2]float64{below, above}, !state.Rough && r.Residual > 1e-10*floats.Norm(d.y, math.Inf(1))
+	if r.Fits {
+		p.intervals(ctx, &r, d, t, misses, profiled)
+	} else {
+		r.Low, r.High = num.Filled(len(t.theta), math.Inf(-1)), num.Filled(len(t.theta), math.Inf(1))
+	}
 	if state.Rough {
 		return r, ctx.Err()
 	}
 	if !slices.Contains(r.Confounded, true) {
-		r.findRival(d, t, found[1:])
+		p.findRival(ctx, &r, d, t, found[1:], misses)
 	}
 	if r.Optimum, err = p.optimum(ctx, state, t, 0.1); err != nil {
 		return r, ctx.Err()
@@ -141,16 +148,32 @@ func (p *Problem) intervals(ctx context.Context, r *Result, d data, t *tangent, 
 	})
 }
 
-// findRival looks for another minimum that the runs do not rule out.
-func (r *Result) findRival(d data, t *tangent, others []solution) {
+// findRival looks for other minima that the runs do not rule out, and widens the intervals by theirs.
+func (p *Problem) findRival(ctx context.Context, r *Result, d data, t *tangent, others []solution, misses [2]float64) {
+	reach := distuv.StudentsT{Sigma: 1, Nu: t.freedom()}.Quantile(max(misses[0], misses[1]))
 	for _, other := range others {
-		tied, outside := d.tied(other, t.solution), false
+		outside := false
 		for k, value := range other.theta {
 			margin := 1e-4 * math.Abs(value)
 			outside = outside || value < r.Low[k]-margin || value > r.High[k]+margin
 		}
-		if outside && (tied || other.squares < t.squares*(1+2/t.freedom())) && (r.Rival == nil || !tied) {
-			r.Rival, r.Tied = other.theta, tied
+		// The rise is in variances of the noise.
+		switch rise := (other.squares/t.squares - 1) * t.freedom(); {
+		case !outside:
+		case d.tied(other, t.solution) || rise < 1e-4:
+			if r.Rival == nil {
+				r.Rival, r.Tied = other.theta, true
+			}
+		case rise < reach*reach:
+			rival := p.tangent(d, other)
+			own := Result{Low: slices.Clone(p.Low), High: slices.Clone(p.High), Confounded: rival.confounded, Residual: r.Residual, Uneven: r.Uneven}
+			if len(rival.basis) > 0 {
+				p.intervals(ctx, &own, d, rival, misses, true)
+			}
+			for k := range own.Low {
+				r.Low[k], r.High[k] = min(r.Low[k], own.Low[k]), max(r.High[k], own.High[k])
+			}
+			r.Rival, r.Tied = other.theta, false
 		}
 	}
 }

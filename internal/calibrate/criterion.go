@@ -27,7 +27,7 @@ type criterion struct {
 // at the least-squares estimate. It is nil while the runs give none. complete
 // says that they tell all the parameters apart.
 func (p *Problem) Criterion(ctx context.Context, state *study.State, output int) (_ study.Criterion, complete bool, err error) {
-	d := finished(state, output)
+	d := p.finished(state, output)
 	if len(d.y) <= p.FewestRuns() {
 		return nil, false, nil
 	}
@@ -36,7 +36,7 @@ func (p *Problem) Criterion(ctx context.Context, state *study.State, output int)
 		return nil, false, err
 	}
 	t := p.tangent(d, found[0])
-	information, err := design.NewInformation(p.model(t), d.x, slices.Repeat([]float64{1}, len(d.y)))
+	information, err := design.NewInformation(p.model(t), d.x, num.Filled(len(d.y), 1))
 	if err != nil {
 		// The formula does not depend on its parameters here, so the runs must look elsewhere.
 		return nil, false, nil

@@ -18,17 +18,20 @@ import (
 const (
 	// A start gets roughSteps iterations, and the best few get fullSteps more.
 	roughSteps, fullSteps = 20, 300
+	mostPolished          = 16
 	// mostScreened bounds the runs on which starts are compared.
 	mostScreened = 400
+	// mostSlopes bounds the runs times the parameters. Only an import can pass it, and is then thinned.
+	mostSlopes = 5_000_000
 )
 
-func finished(state *study.State, output int) (d data) {
+func (p *Problem) finished(state *study.State, output int) (d data) {
 	for _, run := range state.Runs {
 		if run.Status == study.Done {
 			d.x, d.y = append(d.x, run.Inputs), append(d.y, run.Outputs[output])
 		}
 	}
-	return d
+	return d.thinned(mostSlopes / len(p.Start))
 }
 
 func (d data) thinned(size int) (kept data) {
@@ -49,9 +52,27 @@ func (p *Problem) search(ctx context.Context, d data, starts [][]float64, draws 
 	found := make([]solution, len(starts))
 	parallel.For(len(found), func(i int) { found[i] = p.descend(ctx, few, starts[i], roughSteps) })
 	slices.SortStableFunc(found[given:], bySquares)
-	found = found[:given+draws/8]
-	parallel.For(len(found), func(i int) { found[i] = p.descend(ctx, d, found[i].theta, fullSteps) })
+	found = found[:given+min(draws/8, mostPolished)]
+	polish := func(d data) {
+		parallel.For(len(found), func(i int) { found[i] = p.descend(ctx, d, found[i].theta, fullSteps) })
+	}
+	if polish(few); len(few.y) < len(d.y) {
+		found = few.contenders(found)
+		polish(d)
+	}
 	return p.ranked(d, found)
+}
+
+// contenders drops the solutions that fit far worse than the best, or that an earlier one repeats.
+func (d data) contenders(found []solution) (kept []solution) {
+	best := slices.MinFunc(found, bySquares)
+	for _, s := range found {
+		repeats := func(other solution) bool { return remoteness(s.theta, other.theta) < 1e-3 }
+		if (s.squares <= 2*best.squares || d.tied(s, best)) && !slices.ContainsFunc(kept, repeats) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
 }
 
 func bySquares(a, b solution) int { return cmp.Compare(a.squares, b.squares) }
@@ -61,7 +82,7 @@ func bySquares(a, b solution) int { return cmp.Compare(a.squares, b.squares) }
 func (p *Problem) ranked(d data, found []solution) []solution {
 	best, chosen := slices.MinFunc(found, bySquares), -1
 	for i, s := range found {
-		if d.tied(s, best) && (chosen < 0 || p.remoteness(s.theta) < p.remoteness(found[chosen].theta)-1e-3) {
+		if d.tied(s, best) && (chosen < 0 || remoteness(s.theta, p.Start) < remoteness(found[chosen].theta, p.Start)-1e-3) {
 			chosen = i
 		}
 	}
@@ -73,9 +94,9 @@ func (d data) tied(s, best solution) bool {
 	return s.squares <= best.squares*(1+1e-7)+1e-24*floats.Dot(d.y, d.y)
 }
 
-func (p *Problem) remoteness(theta []float64) (sum float64) {
+func remoteness(theta, from []float64) (sum float64) {
 	for k, value := range theta {
-		sum += math.Abs(value-p.Start[k]) / max(math.Abs(value)+math.Abs(p.Start[k]), 1e-300)
+		sum += math.Abs(value-from[k]) / max(math.Abs(value)+math.Abs(from[k]), 1e-300)
 	}
 	return sum
 }
@@ -145,7 +166,7 @@ func (p *Problem) milestone(ctx context.Context, state *study.State, d data) (*m
 	type key struct{}
 	m, first := study.Memo[milestone](state, key{}), data{d.x[:count], d.y[:count]}
 	if !slices.Equal(m.y, first.y) {
-		found := p.search(ctx, first, [][]float64{p.Start}, 8+4*len(p.Start), state.Seed)
+		found := p.search(ctx, first, [][]float64{p.Start}, min(8+4*len(p.Start), 48), state.Seed)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

@@ -20,7 +20,7 @@ import (
 func (t *tangent) lackOfFit(points [][]float64) float64 {
 	const mostGroups = 256
 	n := len(points)
-	groups, gaps := make([]int, n), slices.Repeat([]float64{math.Inf(1)}, n)
+	groups, gaps := make([]int, n), num.Filled(n, math.Inf(1))
 	least, tests, due := 1.0, 0.0, len(t.basis)+1
 	for count, next, last := 1, 0, false; !last; count++ {
 		for i, point := range points {
