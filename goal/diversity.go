@@ -8,6 +8,7 @@ import (
 
 	"example.com/sonde/internal/diversity"
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
 
@@ -47,7 +48,7 @@ func (g Diversity) Assess(ctx context.Context, state *study.State) (study.Answer
 				y = append(y, run.Outputs[output])
 			}
 		}
-		answer.Results = append(answer.Results, bare("smallest", name, slices.Min(y)), bare("largest", name, slices.Max(y)))
+		answer.Results = append(answer.Results, risk.Estimate{Measure: "smallest", Output: name, Value: slices.Min(y)}, risk.Estimate{Measure: "largest", Output: name, Value: slices.Max(y)})
 		if slices.Min(y) == slices.Max(y) {
 			answer.Warnings = append(answer.Warnings, fmt.Sprintf("every run gave the same %s, so it plays no part in the distances", name))
 		} else {
@@ -61,7 +62,7 @@ func (g Diversity) Assess(ctx context.Context, state *study.State) (study.Answer
 	if err != nil {
 		return answer, err
 	}
-	fill := bare("fill_distance", strings.Join(names, ", "), distance)
+	fill := risk.Estimate{Measure: "fill_distance", Output: strings.Join(names, ", "), Value: distance}
 	fill.Method = "kriging mean"
 	answer.Results = slices.Insert(answer.Results, 0, fill)
 	answer.Notes = []string{"the fill distance is how far the outputs that the models predict can be from those of the nearest run, each in units of its range"}

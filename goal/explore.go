@@ -110,7 +110,7 @@ func (g Explore) judge(ctx context.Context, state *study.State, output int, answ
 	}
 	if state.Rough {
 		q2, err := explore.Glance(ctx, state, output)
-		answer.Results = append(answer.Results, bare("q2", name, q2))
+		answer.Results = append(answer.Results, risk.Estimate{Measure: "q2", Output: name, Value: q2})
 		return err
 	}
 	q, err := explore.Judge(ctx, state, output, state.Counts.Done)
@@ -118,7 +118,7 @@ func (g Explore) judge(ctx context.Context, state *study.State, output int, answ
 		return err
 	}
 	result := func(measure string, of func(explore.Accuracy) float64) risk.Estimate {
-		e := bare(measure, name, of(q.LeaveOneOut))
+		e := risk.Estimate{Measure: measure, Output: name, Value: of(q.LeaveOneOut)}
 		e.Method, e.Alternative = "leave-one-out", &risk.Alternative{Method: "integrated", Value: of(q.Integrated)}
 		return e
 	}

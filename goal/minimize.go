@@ -72,9 +72,6 @@ type optimisation struct {
 }
 
 func (o optimisation) search(config study.Config) (s optimise.Search, err error) {
-	if err := checkModelDim(o.name, config); err != nil {
-		return s, err
-	}
 	if s.Problem, err = problem.New(config, o.definitions); err != nil {
 		return s, err
 	}
@@ -97,7 +94,7 @@ func (o optimisation) search(config study.Config) (s optimise.Search, err error)
 			return s, err
 		}
 	}
-	return s, nil
+	return s, checkModels(o.name, config, len(s.Terms()))
 }
 
 func (o optimisation) check(config study.Config) error {
@@ -105,8 +102,17 @@ func (o optimisation) check(config study.Config) error {
 	return err
 }
 
+// kept returns the study's search, which is read only once.
+func (o optimisation) kept(state *study.State) (s *optimise.Search, err error) {
+	type key struct{}
+	if s = study.Memo[optimise.Search](state, key{}); s.Problem == nil {
+		*s, err = o.search(state.Config)
+	}
+	return s, err
+}
+
 func (o optimisation) propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {
-	s, err := o.search(state.Config)
+	s, err := o.kept(state)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +120,7 @@ func (o optimisation) propose(ctx context.Context, state *study.State, n int) ([
 }
 
 func (o optimisation) assess(ctx context.Context, state *study.State) (study.Answer, error) {
-	s, err := o.search(state.Config)
+	s, err := o.kept(state)
 	if err != nil {
 		return study.Answer{}, err
 	}

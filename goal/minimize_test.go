@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/sonde/dist"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/rng"
@@ -151,12 +153,12 @@ func TestMinimizeResumesAsIfNeverStopped(t *testing.T) {
 
 func TestMaximizeUpToWhereTheSimulatorFails(t *testing.T) {
 	answer, _ := optimised(t, study.Config{Space: testfunc.Box(2), Goal: goal.Maximize{}, Budget: 40}, 1, func(run study.Run) []float64 {
-		if x := run.Inputs; x[0] <= 0.6 {
-			return []float64{x[0] - (x[1]-0.3)*(x[1]-0.3)}
+		if x := run.Inputs; x[0]+x[1] <= 0.9 {
+			return []float64{-squares(x[0]-0.9, x[1]-0.6)}
 		}
 		return nil
 	})
-	if wantBest(t, answer, "y", 0.6, 0.02); answer.Runs.Failed > 13 {
+	if wantBest(t, answer, "y", -0.18, 0.003); answer.Runs.Failed > 13 {
 		t.Errorf("%d runs failed", answer.Runs.Failed)
 	}
 }
@@ -185,16 +187,15 @@ func TestNoRunBreaksAConstraintOnInputs(t *testing.T) {
 
 func TestMinimizeFindsASmallFeasibleRegion(t *testing.T) {
 	skipIfShort(t)
-	sum := func(x []float64) (sum float64) {
-		for _, v := range x {
-			sum += v
-		}
-		return sum
-	}
 	for _, constraint := range []string{"total <= 0.3", "x1 + x2 + x3 + x4 + x5 <= 0.3"} {
 		config := study.Config{Space: testfunc.Box(5), Outputs: []string{"y", "total"}, Goal: goal.Maximize{Output: "y", Constraints: []string{constraint}}, Budget: 30}
-		answer, _ := optimised(t, config, 1, func(run study.Run) []float64 { return []float64{run.Inputs[2] + sum(run.Inputs), sum(run.Inputs)} })
+		answer, runs := optimised(t, config, 1, func(run study.Run) []float64 {
+			return []float64{run.Inputs[2] + floats.Sum(run.Inputs), floats.Sum(run.Inputs)}
+		})
 		wantBest(t, answer, "y", 0.6, 1e-3)
+		if outside := func(run study.Run) bool { return run.Outputs[1] > 0.3+1e-15 }; constraint[0] == 'x' && (len(runs) < 30 || slices.ContainsFunc(runs, outside)) {
+			t.Errorf("the runs are %v", runs)
+		}
 	}
 }
 
@@ -209,7 +210,7 @@ func TestMinimizeUnderAFlag(t *testing.T) {
 }
 
 func TestAnInfeasibleRunIsNeverBest(t *testing.T) {
-	for constraint, want := range map[string]string{"y <= -1": "breaks y <= -1", "x1 >= 2": "breaks x1 >= 2"} {
+	for constraint, want := range map[string]string{"y <= -1": "breaks y <= -1", "x1 >= 2": "no choice of the inputs"} {
 		config := study.Config{Space: testfunc.Box(2), Goal: goal.Minimize{Constraints: []string{constraint}}, Budget: 12}
 		if answer, _ := optimised(t, config, 1, ofInputs(testfunc.Branin)); len(answer.Best) > 0 || !strings.Contains(fmt.Sprint(answer.Warnings), want) {
 			t.Errorf("%s: got %+v", constraint, answer)
@@ -235,5 +236,22 @@ func TestANoisyAnswerIsNotTheLuckiestRun(t *testing.T) {
 	luckiest := slices.MinFunc(runs, func(a, b study.Run) int { return slices.Compare(a.Outputs, b.Outputs) })
 	if e := answer.Results[0]; !answer.Best[0].Predicted || e.Low > 0.02 || e.High < 0 || e.Low < luckiest.Outputs[0] {
 		t.Errorf("got %+v, with a luckiest run of %v", answer, luckiest.Outputs)
+	}
+}
+
+func TestUndeclaredNoiseIsToldFromRuggedness(t *testing.T) {
+	skipIfShort(t)
+	for _, noisy := range []bool{true, false} {
+		answer, _ := optimised(t, study.Config{Space: testfunc.Box(2), Goal: goal.Minimize{}, Budget: 50}, 1, func(run study.Run) []float64 {
+			x := run.Inputs
+			ripple := math.Sin(300*x[0]) * math.Cos(200*x[1])
+			if noisy {
+				ripple = rng.New(run.Seed, "noise", 0).NormFloat64()
+			}
+			return []float64{10*squares(x[0]-0.3, x[1]-0.6) + 0.3*ripple}
+		})
+		if answer.Best[0].Predicted != noisy || len(answer.Warnings) > 0 || noisy && answer.Results[0].High < 0 {
+			t.Errorf("with noise %v, got %+v", noisy, answer)
+		}
 	}
 }

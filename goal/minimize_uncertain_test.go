@@ -97,6 +97,23 @@ func TestNoiseCountsInATail(t *testing.T) {
 	wantBest(t, answer, "x", (3-0.5*1.644854)/4-0.05, 0.05)
 }
 
+func TestIntervalsAllowForWhereTheSimulatorFails(t *testing.T) {
+	skipIfShort(t)
+	// It fails under 6.7% of the loads, at any design.
+	config := loaded(goal.Minimize{Output: "quantile(y, 0.8)", Constraints: []string{"probability(y > 2) <= 0.2", "y <= 9"}}, 30)
+	answer, _ := optimised(t, config, 2, func(run study.Run) []float64 {
+		if run.Inputs[1] > 1.5 {
+			return nil
+		}
+		return []float64{risky(run.Inputs)}
+	})
+	wantBest(t, answer, "x", 0.8-0.841621/8, 0.02)
+	quantile, chance, mean := answer.Results[0], answer.Results[1], answer.Results[2]
+	if math.Abs(answer.Failing-0.067) > 0.04 || chance.High < 0.05 || !math.IsInf(mean.High, 1) || quantile.High-quantile.Low > 1 || quantile.High-quantile.Low < 0.1 {
+		t.Errorf("got %+v", answer)
+	}
+}
+
 func TestCantilever(t *testing.T) {
 	skipIfShort(t)
 	answer, _ := optimised(t, study.Config{

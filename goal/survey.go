@@ -6,15 +6,29 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"example.com/sonde/internal/domain"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/kriging"
-	"example.com/sonde/risk"
 	"example.com/sonde/study"
 )
 
-// MaxModelledOutputs is the most outputs that Explore and Diversity take.
-const MaxModelledOutputs = 100
+const (
+	// mostOutputs is the most outputs that Explore and Diversity take.
+	mostOutputs = 100
+	// mostPairs bounds a goal's models times the square of its runs, with which its memory grows.
+	mostPairs = 200_000_000
+)
+
+// checkModels refuses a budget for which so many models would fill the memory.
+func checkModels(goal string, config study.Config, models int) error {
+	most := int(math.Sqrt(mostPairs / float64(models)))
+	if most < study.MaxChosen && config.Planned > most && config.Space.Count() > float64(most) {
+		return fmt.Errorf("the %s goal has %d models here, one for each output or constraint, so it takes at most %d runs, not %d", goal, models, most, config.Planned)
+	}
+	return checkModelDim(goal, config)
+}
 
 // checkModelDim refuses more inputs than kriging takes.
 func checkModelDim(goal string, config study.Config) error {
@@ -38,15 +52,10 @@ func modelledOutputs(goal string, config study.Config, names []string) (outputs 
 			outputs = append(outputs, output)
 		}
 	}
-	if len(outputs) > MaxModelledOutputs {
-		return nil, fmt.Errorf("the %s goal takes at most %d outputs, not %d", goal, MaxModelledOutputs, len(outputs))
+	if len(outputs) > mostOutputs {
+		return nil, fmt.Errorf("the %s goal takes at most %d outputs, not %d", goal, mostOutputs, len(outputs))
 	}
-	return outputs, checkModelDim(goal, config)
-}
-
-// bare is a result that has no interval.
-func bare(measure, output string, value float64) risk.Estimate {
-	return risk.Estimate{Measure: measure, Output: output, Value: value, Low: math.Inf(-1), High: math.Inf(1)}
+	return outputs, checkModels(goal, config, len(outputs))
 }
 
 // tooFewRuns reports that there is no answer, and warns if there will be none.
@@ -63,10 +72,7 @@ func warnOfFailures(ctx context.Context, state *study.State, answer *study.Answe
 	if failures == nil || err != nil {
 		return err
 	}
-	chances := failures.Chances(domain.New(state.Space).Sample(2048, rng.New(state.Seed, "failing", 0)))
-	for _, chance := range chances {
-		answer.Failing += chance / float64(len(chances))
-	}
+	answer.Failing = stat.Mean(failures.Chances(domain.New(state.Space).Sample(2048, rng.New(state.Seed, "failing", 0))), nil)
 	answer.Warnings = append(answer.Warnings, fmt.Sprintf("the simulator fails on about %.2g%% of the input law; %s", 100*answer.Failing, consequence))
 	return nil
 }

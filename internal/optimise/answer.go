@@ -1,6 +1,7 @@
 package optimise
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -24,14 +25,15 @@ func (s Search) Assess(ctx context.Context, state *study.State) (answer study.An
 			answer.Warnings = append(answer.Warnings, "no choice of the inputs meets the constraints")
 		}
 	case len(c.runs) == 0:
-	case !s.Uncertain() && !state.Stochastic:
+	case !s.Uncertain() && !c.state.Stochastic:
 		err = c.observed(&answer, state)
 	case len(c.runs) >= fewestRuns:
 		err = c.predicted(&answer)
 	case state.Remaining == 0 && state.Counts.Pending == 0:
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf("an answer takes at least %d runs that succeed", fewestRuns))
 	}
-	return answer, err
+	answer.Notes = append(answer.Notes, c.provenNoise()...)
+	return answer, cmp.Or(err, ctx.Err())
 }
 
 // fewestRuns is how many runs must be done before a model answers.
@@ -76,9 +78,9 @@ func (s *scene) observed(answer *study.Answer, original *study.State) error {
 		}
 		if surrogate.Variance() == 0 {
 			answer.Warnings = append(answer.Warnings, fmt.Sprintf("every run gave the same %s", t.Name))
-		} else if s.state.NoiseWarning(surrogate, t.Name) != nil {
-			answer.Warnings = append(answer.Warnings, fmt.Sprintf("%s is rugged or noisy; if the simulator is random, "+
-				"the best run may only be the luckiest: set stochastic = true and give it {{seed}}", t.Name))
+		} else if study.NoiseShare(surrogate.Model) > 0 && s.twins == nil {
+			answer.Warnings = append(answer.Warnings, fmt.Sprintf("%s is rugged or noisy, and no run has been repeated to tell which; "+
+				"if the simulator is random, set stochastic = true", t.Name))
 		}
 	}
 	return nil

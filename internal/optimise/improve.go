@@ -16,7 +16,6 @@ import (
 type improvement struct {
 	*worth
 	candidates [][]float64
-	fences     []wall
 }
 
 // found returns the feasible runs' designs and objectives. Where a model takes
@@ -59,12 +58,12 @@ func (s *scene) improvement(daring float64, scattered int) *improvement {
 		centres, found = pick(centres, best), pick(found, best)
 	}
 	random := s.random("candidates")
-	c := &improvement{fences: s.barriers()}
+	c := &improvement{}
 	c.candidates = append(s.scatter(scattered, random), s.around(centres, scattered, random)...)
 	var reference []float64
 	if len(s.Objectives) > 1 {
 		reference = s.reference(append(s.promised(c.candidates, s.forecast(c.candidates)), found...))
-	} else if len(s.terms)+len(c.fences) > 1 {
+	} else if len(s.terms)+len(s.barriers) > 1 {
 		// The criterion's peak at a sharp constraint is too narrow to climb.
 		c.candidates = append(c.candidates, s.descend(centres[0], 1.5, true))
 	}
@@ -88,18 +87,16 @@ func (c *improvement) Bounds() (low, high []float64) { return c.low, c.high }
 
 func (c *improvement) Score(points [][]float64) []float64 {
 	scores, f := make([]float64, len(points)), c.forecast(points)
-	for j := range points {
-		scores[j] = math.Inf(-1)
-		if !c.barred(points[j]) {
-			scores[j] = c.of(f.mean[j], f.sd[j], nil, nil) + c.learning(f.sd[j], nil)
+	for j, point := range points {
+		scores[j] = c.of(f.mean[j], f.sd[j], nil, nil) + c.learning(f.sd[j], nil)
+		// The walls are the loop's to enforce, and the brink is not.
+		if c.edge != nil {
+			if excess, _ := c.barriers[len(c.barriers)-1](point); excess > 0 {
+				scores[j] = math.Inf(-1)
+			}
 		}
 	}
 	return scores
-}
-
-// barred reports that a run is too likely to fail. The walls are the loop's to enforce.
-func (c *improvement) barred(point []float64) bool {
-	return c.failures != nil && c.fences[len(c.fences)-1](point) > 0
 }
 
 // learning is the logarithm of the share of a design's doubt that one noisy run
@@ -123,10 +120,13 @@ func (c *improvement) learning(sd, bySD []float64) float64 {
 	return math.Log(most)
 }
 
-// fenceWidth is the distance, in a wall's usual size, over which it turns the ascent back.
+// fenceWidth is the distance, in a barrier's usual size, over which it turns the ascent back.
 const fenceWidth = 3e-4
 
 func (c *improvement) Slope(point, gradient []float64) float64 {
+	if c.ctx.Err() != nil {
+		return math.NaN()
+	}
 	m := len(c.terms)
 	table, meanSlopes, varianceSlopes := num.Zeros(4, m), make([][]float64, m), make([][]float64, m)
 	mean, sd, byMean, bySD := table[0], table[1], table[2], table[3]
@@ -141,18 +141,19 @@ func (c *improvement) Slope(point, gradient []float64) float64 {
 			floats.AddScaled(gradient, bySD[i]/(2*sd[i]), varianceSlopes[i])
 		}
 	}
-	for _, fence := range c.fences {
-		if chance, slope := logChance(-fence(point)/fenceWidth - 2); slope > 0 {
+	for _, barrier := range c.barriers {
+		excess, slope := barrier(point)
+		if chance, pull := logChance(-excess/fenceWidth - 2); pull > 0 {
 			outward := make([]float64, len(point))
-			c.differences(fence, point, outward, 1e-6)
-			floats.AddScaled(gradient, -slope/fenceWidth, outward)
+			slope(outward)
+			floats.AddScaled(gradient, -pull/fenceWidth, outward)
 			value += chance
 		}
 	}
 	return value
 }
 
-// Given takes the models' own means for the outputs of the run under way.
+// Given takes the models' own means for the outputs of the runs under way.
 func (c *improvement) Given(points [][]float64) (study.Criterion, error) {
 	s, err := c.given(points)
 	if err != nil {
@@ -163,5 +164,5 @@ func (c *improvement) Given(points [][]float64) (study.Criterion, error) {
 	if reference == nil {
 		reference = s.reference(found)
 	}
-	return &improvement{s.newWorth(found, reference, c.daring), c.candidates, c.fences}, nil
+	return &improvement{s.newWorth(found, reference, c.daring), c.candidates}, nil
 }

@@ -49,13 +49,6 @@ func (s *scene) shortlist(scattered int) [][]float64 {
 	return slices.Concat(recent, s.snapped(s.scatter(scattered, s.random("shortlist"))))
 }
 
-func (s *scene) snapped(designs [][]float64) [][]float64 {
-	for j, design := range designs {
-		designs[j] = s.snap(design)
-	}
-	return designs
-}
-
 // target returns the design of most worth, with the worth that says so.
 func (l *lesson) target() (design []float64, w *worth, err error) {
 	random := l.random("lesson")
@@ -89,15 +82,12 @@ func (l *lesson) target() (design []float64, w *worth, err error) {
 	if single && l.refining && len(found) > 0 {
 		return design, w, nil
 	}
-	barriers := s.barriers()
 	ranked := func() []int {
 		scores := make([]float64, len(designs))
 		for j, design := range designs {
 			scores[j] = w.of(f.mean[j], f.sd[j], nil, nil)
-			for _, barrier := range barriers {
-				if excess := barrier(design); excess > 0 {
-					scores[j] = -1e200 * excess
-				}
+			if excess := s.trespass(design); excess > 0 {
+				scores[j] = -1e200 * excess
 			}
 		}
 		return order(len(designs), func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
@@ -131,7 +121,7 @@ func (l *lesson) Candidates() [][]float64 {
 		l.candidates = append(l.candidates, points...)
 		l.topics = append(l.topics, topic{e.surrogate.Model, e.surrogate.At(points), weights})
 	}
-	if l.failures != nil {
+	if l.edge != nil {
 		// The witnesses may all lie where the simulator fails.
 		l.candidates = append(l.candidates, l.placed(design, l.designs[:min(len(l.designs), telling)])...)
 	}

@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/front"
-	"example.com/sonde/internal/problem"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
@@ -37,12 +35,11 @@ func (s *scene) predicted(answer *study.Answer) error {
 		if note := s.terms[i].surrogate.Describe(subject); !slices.Contains(answer.Notes, note) {
 			answer.Notes = append(answer.Notes, note)
 		}
-		answer.Warnings = append(answer.Warnings, s.state.NoiseWarning(s.terms[i].surrogate, t.Subject)...)
 	}
-	if s.failures != nil && s.Uncertain() {
-		answer.Warnings = append(answer.Warnings, "some runs failed; where the simulator fails, the measures rest on the model's extrapolation")
+	if answer.Failing > 0 {
+		answer.Warnings = append(answer.Warnings, fmt.Sprintf("at a best design the simulator fails with a probability of about %.2g; the intervals allow for any outputs there", answer.Failing))
 	}
-	return s.ctx.Err()
+	return nil
 }
 
 const (
@@ -62,43 +59,43 @@ func (s *scene) focused(design []float64, size int, random *rand.Rand) (*scene, 
 		return focused, err
 	}
 	for _, e := range focused.terms {
-		if err := e.response.(*measured).replicate(4*size, random); err != nil {
-			return nil, err
+		m := e.response.(*measured)
+		for range replicates {
+			m.checks = append(m.checks, random.Uint64())
 		}
+		m.correct(design)
 	}
-	focused.correct(design)
 	return focused, nil
 }
 
-// correct makes the measures agree with their replicates at a design.
-func (s *scene) correct(design []float64) {
-	for _, e := range s.terms {
-		if m, ok := e.response.(*measured); ok && m.checks != nil {
-			sharp, means := *m, make([]float64, len(m.checks))
-			sharp.blur = sharpBlur
-			for r, draws := range m.checks {
-				means[r] = sharp.reading(design, draws).mean
-			}
-			mean, sd := stat.MeanStdDev(means, nil)
-			m.shift, m.blind = mean-m.reading(design, m.sample).mean, sd/math.Sqrt(replicates)
+// check returns one of the larger samples. They are drawn anew each time, since all of them would fill the memory.
+func (m *measured) check(seed uint64) sample {
+	return m.draw(4*len(m.sample.points), rng.New(seed, "check", 0))
+}
+
+// correct makes the measure agree with its checks at a design.
+func (m *measured) correct(design []float64) {
+	sharp, means := *m, make([]float64, replicates)
+	sharp.blur = sharpBlur
+	for r := 0; r < replicates && m.ctx.Err() == nil; r++ {
+		means[r] = sharp.reading(design, m.check(m.checks[r])).mean
+	}
+	mean, sd := stat.MeanStdDev(means, nil)
+	m.shift, m.blind = mean-m.reading(design, m.sample).mean, sd/math.Sqrt(replicates)
+}
+
+// recorrect corrects, at a design near the last, the objective and the constraints that are near their limits.
+func (s *scene) recorrect(design []float64) {
+	f := s.forecast([][]float64{design})
+	for i, e := range s.terms {
+		if i == 0 || f.mean[0][i]+4*caution*f.sd[0][i]+0.05*e.spread > e.limit {
+			e.response.(*measured).correct(design)
 		}
 	}
 }
 
 // sharpBlur leaves a measure as good as unsmoothed.
 const sharpBlur = 0.02
-
-func (m *measured) replicate(size int, random *rand.Rand) error {
-	m.checks = nil
-	for range replicates {
-		draws, err := m.draw(size, random)
-		if err != nil {
-			return err
-		}
-		m.checks = append(m.checks, draws)
-	}
-	return nil
-}
 
 func (s *scene) optimum(answer *study.Answer, random *rand.Rand) (err error) {
 	at, designs, size := s, append(s.snapped(s.scatter(64, random)), s.designs...), answerSample
@@ -118,10 +115,10 @@ func (s *scene) optimum(answer *study.Answer, random *rand.Rand) (err error) {
 	// Each correction moves the design less, and the last is at the design itself.
 	for round := 0; s.Uncertain() && !s.state.Rough && round < 5 && (round < 2 || best.violation > 0); round++ {
 		design := at.settle(best.design, caution+0.2*float64(round+1)).design
-		at.correct(design)
+		at.recorrect(design)
 		best = at.leader([][]float64{design}, caution)
 	}
-	results, err := at.results(best.design, random)
+	results, err := at.results(answer, best.design, random)
 	if err != nil {
 		return err
 	}
@@ -166,7 +163,7 @@ func (s *scene) tradeOffs(answer *study.Answer, random *rand.Rand) (err error) {
 		if f = at.forecast(design); at.violation(f.mean[0], f.sd[0], caution) > 0 {
 			continue
 		}
-		results, err := at.results(design[0], random)
+		results, err := at.results(answer, design[0], random)
 		if err != nil {
 			return err
 		}
@@ -181,78 +178,6 @@ func (s *scene) tradeOffs(answer *study.Answer, random *rand.Rand) (err error) {
 	answer.Best = pick(checked, best)
 	answer.Notes = append(answer.Notes, s.describeFront(pick(values, best)))
 	return nil
-}
-
-// natural turns a term's value into what the user asked for.
-func natural(t problem.Term, value float64) float64 {
-	switch {
-	case t.Measure != problem.Probability:
-		return t.Sign * value
-	case t.Wanted:
-		return 1 - min(math.Exp(value), 1)
-	}
-	return min(math.Exp(value), 1)
-}
-
-// results estimates every term at a design.
-func (s *scene) results(design []float64, random *rand.Rand) (results []risk.Estimate, err error) {
-	f := s.forecast([][]float64{design})
-	for i, t := range s.Terms() {
-		e, mean, sd := s.terms[i], f.mean[0][i], f.sd[0][i]
-		values := []float64{e.Inverse(mean - caution*sd), e.Inverse(mean), e.Inverse(mean + caution*sd)}
-		if t.Chance > 0 {
-			if values, err = e.response.(*measured).chances(design, caution*sd, mean+5*sd < e.limit, random); err != nil {
-				return nil, err
-			}
-		}
-		for j, value := range values {
-			values[j] = natural(t, value)
-		}
-		result := risk.Estimate{
-			Measure: string(t.Measure), Output: t.Subject, Level: t.Level, Method: "kriging", Confidence: risk.DefaultConfidence,
-			Value: values[1], Low: floats.Min(values), High: floats.Max(values),
-		}
-		if t.Level > 0 {
-			result.Tail = risk.Tail("").At(t.Level)
-		}
-		if t.Measure == problem.Probability {
-			threshold := t.Threshold
-			if result.Above = &threshold; t.Sign < 0 != t.Wanted {
-				result.Above, result.Below = nil, &threshold
-			}
-		}
-		results = append(results, result)
-	}
-	return results, nil
-}
-
-// chances returns the logarithm of a bounded probability if the model is too
-// high by error, right, and too low by it. Far from its bound, it takes samples of its own.
-func (m *measured) chances(design []float64, miss float64, far bool, random *rand.Rand) ([]float64, error) {
-	own := *m
-	own.kind, own.side = problem.Probability, 1
-	if far || own.checks == nil {
-		if err := own.aimAt(design, 4*len(m.sample.points), random); err != nil {
-			return nil, err
-		}
-		own.checks = []sample{own.sample}
-	}
-	chances := make([]float64, 3)
-	for _, draws := range own.checks {
-		values := own.read(design, draws)
-		for side := range chances {
-			threshold := m.joint.Inverse(m.joint.limit + float64(1-side)*miss)
-			for j, value := range values {
-				if value > threshold {
-					chances[side] += draws.weights[j] / float64(len(own.checks))
-				}
-			}
-		}
-	}
-	for side, chance := range chances {
-		chances[side] = math.Log(chance)
-	}
-	return chances, nil
 }
 
 func (s *scene) named(results []risk.Estimate) map[string]float64 {

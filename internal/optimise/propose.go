@@ -1,8 +1,8 @@
 package optimise
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"sync"
 
 	"example.com/sonde/study"
@@ -13,9 +13,16 @@ import (
 func (s Search) Propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {
 	c := s.newScene(ctx, state)
 	fit := sync.OnceValue(func() error { return c.fit(c.state.Surrogate) })
-	turns := []func() (study.Criterion, error){c.refine}
+	var twin []study.Proposal
+	if c.twins == nil && !state.Stochastic && c.state.Counts.Done >= max(state.Initial, fewestRuns) && 2*c.left() <= state.Planned {
+		if err := fit(); err != nil {
+			return nil, err
+		}
+		twin = c.twin()
+	}
+	turns := []func() (study.Criterion, error){c.refine(wide), c.refine(narrow)}
 	if !c.ending(n) {
-		turns = append(turns, c.explore(1), c.refine, c.explore(timid))
+		turns = []func() (study.Criterion, error){c.refine(wide), c.explore(1), c.refine(narrow), c.explore(timid)}
 	}
 	plan := study.Plan{Spread: s.spread(state.Space.Dim()), Centre: true, Allowed: s.Allowed}
 	for _, turn := range turns {
@@ -26,13 +33,11 @@ func (s Search) Propose(ctx context.Context, state *study.State, n int) ([]study
 			return turn()
 		})
 	}
-	proposals, err := c.state.Choose(ctx, n, plan)
-	if len(proposals) == 0 && err == nil && len(s.Walls) > 0 && math.IsInf(state.Space.Count(), 1) {
-		// Random points missed what the walls leave, so the criteria must find the way in.
-		plan.Allowed = nil
-		return c.state.Choose(ctx, n, plan)
+	proposals, err := c.state.Choose(ctx, n-len(twin), plan)
+	if err == nil && len(s.Walls) > 0 {
+		proposals = c.wayIn(proposals, n-len(twin))
 	}
-	return proposals, err
+	return append(twin, proposals...), cmp.Or(err, ctx.Err())
 }
 
 // timid is the daring of a turn that leans on the model's mean.

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/kriging"
 	"example.com/sonde/study"
 )
@@ -14,9 +15,16 @@ import (
 // settledBox is the width of the box around the best run from which refining it waits for the ending.
 const settledBox = 0.004
 
-// refine returns the criterion that improves on the best designs so far.
-func (s *scene) refine() (study.Criterion, error) {
-	ending, best := s.ending(1), s.bestRun()
+// A local model has so many runs for each input. Few follow a rugged response, and many a curved valley.
+const narrow, wide = 4, 10
+
+// refine returns a turn that improves on the best designs so far.
+func (s *scene) refine(breadth int) func() (study.Criterion, error) {
+	return func() (study.Criterion, error) { return s.refinement(breadth) }
+}
+
+func (s *scene) refinement(breadth int) (study.Criterion, error) {
+	ending, best := s.ending(1), s.bestRun(len(s.runs))
 	switch {
 	case s.Uncertain():
 		return &lesson{scene: s, refining: true}, nil
@@ -29,7 +37,7 @@ func (s *scene) refine() (study.Criterion, error) {
 	case len(s.Objectives) > 1 || !s.continuous():
 		return s.global(timid), nil
 	}
-	near, err := s.near(best)
+	near, err := s.near(best, 10+breadth*len(s.free))
 	if err != nil {
 		return nil, err
 	}
@@ -45,10 +53,10 @@ func (s *scene) refine() (study.Criterion, error) {
 	return s.global(1), nil
 }
 
-// bestRun returns the position of the feasible run with the least first objective, or −1.
-func (s *scene) bestRun() int {
+// bestRun returns, of the first n runs, the position of the feasible one with the least first objective, or −1.
+func (s *scene) bestRun(n int) int {
 	best := -1
-	for j, run := range s.runs {
+	for j, run := range s.runs[:n] {
 		if s.holds(run) && (best < 0 || run.Outputs[0] < s.runs[best].Outputs[0]) {
 			best = j
 		}
@@ -56,10 +64,10 @@ func (s *scene) bestRun() int {
 	return best
 }
 
-// near returns the scene of the runs nearest to one, with models of their own, in
+// near returns the scene of the count runs nearest to one, with models of their own, in
 // a box around it. The box shrinks as runs gather there and grows when the best
 // one moves on, as a trust region does, but it is a function of the runs alone.
-func (s *scene) near(centre int) (*scene, error) {
+func (s *scene) near(centre, count int) (*scene, error) {
 	d, x, widths := len(s.free), s.designs[centre], s.proportions()
 	distances := make([]float64, len(s.designs))
 	for j, design := range s.designs {
@@ -68,13 +76,17 @@ func (s *scene) near(centre int) (*scene, error) {
 		}
 	}
 	nearest := order(len(distances), func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
-	radius := 0.7 * math.Sqrt(distances[nearest[min(len(nearest)-1, 2+d/2)]]/float64(d))
+	radius := 1.1 * math.Sqrt(distances[nearest[min(len(nearest)-1, 2+d/2)]]/float64(d))
+	if before := s.bestRun(centre); before >= 0 && centre >= len(s.runs)-2 {
+		for k, v := range s.designs[before] {
+			radius = max(radius, min(2.5*math.Abs(v-x[k])/widths[k], 0.3))
+		}
+	}
 	near := *s
 	near.low, near.high = slices.Clone(s.low), slices.Clone(s.high)
 	for k, width := range widths {
 		near.low[k], near.high[k] = max(s.low[k], x[k]-radius*width), min(s.high[k], x[k]+radius*width)
 	}
-	count := 10 + 4*d
 	if count >= len(s.runs) {
 		return &near, nil
 	}
@@ -85,7 +97,7 @@ func (s *scene) near(centre int) (*scene, error) {
 			y[j] = e.surrogate.Warp.Forward(run.Outputs[i])
 		}
 		model, err := kriging.Fit(s.ctx, near.designs, y, kriging.Options{
-			Warm: e.surrogate.Model, Scale: slices.Repeat([]float64{1}, d), Estimator: kriging.Restricted, RangePrior: study.AlikeRanges,
+			Warm: e.surrogate.Model, Scale: num.Filled(d, 1), Estimator: kriging.Restricted, RangePrior: study.AlikeRanges,
 		})
 		if err != nil {
 			return nil, err

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,9 +16,7 @@ import (
 	"example.com/sonde/internal/front"
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/problem"
-	"example.com/sonde/internal/rng"
 	"example.com/sonde/kriging"
-	"example.com/sonde/space"
 	"example.com/sonde/study"
 )
 
@@ -35,8 +32,8 @@ type Search struct {
 type response interface {
 	// laws returns the mean and the deviation of the term at each design.
 	laws(designs [][]float64) (mean, sd []float64)
-	// slope returns the mean at a design, and writes its gradient.
-	slope(design, gradient []float64) float64
+	// mean is a curve.
+	mean(design []float64) (float64, func(gradient []float64))
 }
 
 // A scale is an increasing map from a term's values to those of its response.
@@ -61,8 +58,12 @@ type scene struct {
 	// state has the terms' values for outputs.
 	state *study.State
 	// terms are the objectives, then the constraints.
-	terms    []estimate
-	failures *study.Failures
+	terms []estimate
+	// edge is positive where the simulator fails. barriers are the walls, and last its brink.
+	edge     *kriging.Model
+	barriers []curve
+	// twins are two runs at all but the same point, if the simulator was not declared stochastic.
+	twins []study.Run
 	// runs are the finished ones, and designs their model coordinates.
 	runs    []study.Run
 	designs [][]float64
@@ -94,6 +95,11 @@ func (s Search) newScene(ctx context.Context, state *study.State) *scene {
 			c.runs, c.designs = append(c.runs, run), append(c.designs, view.Space.ToModel(nil, run.Inputs))
 		}
 	}
+	if !view.Stochastic {
+		if c.twins = c.findTwins(); c.provenNoise() != nil {
+			c.state = view.Noisy()
+		}
+	}
 	return c
 }
 
@@ -107,7 +113,10 @@ func (s *scene) fit(model func(ctx context.Context, output int) (*study.Surrogat
 		}
 		s.terms = append(s.terms, s.newEstimate(i, surrogate))
 	}
-	s.failures, err = s.state.Failures(s.ctx)
+	s.barriers = s.walls()
+	if s.edge, err = s.fitEdge(); s.edge != nil {
+		s.barriers = append(s.barriers, s.brink())
+	}
 	return err
 }
 
@@ -180,13 +189,17 @@ const leastDoubt = 1e-9
 // A forecast holds the law of each term at each of some designs.
 type forecast struct{ mean, sd [][]float64 }
 
+// forecast, like every search of the scene, gives up when the context ends. Its callers return that error at last.
 func (s *scene) forecast(designs [][]float64) forecast {
+	const atOnce = 384
 	n, m := len(designs), len(s.terms)
 	f := forecast{num.Zeros(n, m), num.Zeros(n, m)}
 	for i, e := range s.terms {
-		mean, sd := e.laws(designs)
-		for j := range designs {
-			f.mean[j][i], f.sd[j][i] = mean[j], max(sd[j], leastDoubt*e.spread)
+		for first := 0; first < n && s.ctx.Err() == nil; first += atOnce {
+			mean, sd := e.laws(designs[first:min(first+atOnce, n)])
+			for j := range mean {
+				f.mean[first+j][i], f.sd[first+j][i] = mean[j], max(sd[j], leastDoubt*e.spread)
+			}
 		}
 	}
 	return f
@@ -235,54 +248,6 @@ func (s *scene) given(points [][]float64) (*scene, error) {
 	return &next, nil
 }
 
-// snap moves a design to the nearest that can be run.
-func (s *scene) snap(design []float64) []float64 {
-	if s.discrete {
-		return s.state.Space.ToModel(nil, s.state.Space.FromModel(design))
-	}
-	return design
-}
-
-func (s *scene) random(purpose string) *rand.Rand {
-	return rng.New(s.state.Seed, purpose, len(s.state.Runs)+len(s.designs))
-}
-
-// scatter returns n designs from all over the box. Some have inputs at their bounds, where optima often are.
-func (s *scene) scatter(n int, random *rand.Rand) [][]float64 {
-	designs := num.Zeros(n, len(s.low))
-	for j, design := range designs {
-		copy(design, s.low)
-		beyond := 0.15 * float64(j%2)
-		for _, k := range s.free {
-			u := random.Float64()*(1+2*beyond) - beyond
-			design[k] += min(max(u, 0), 1) * (s.high[k] - s.low[k])
-		}
-	}
-	return designs
-}
-
-// around returns n designs near the centres, at distances from a thousandth of the box to half of it.
-func (s *scene) around(centres [][]float64, n int, random *rand.Rand) [][]float64 {
-	designs := num.Zeros(n, len(s.low))
-	for j, design := range designs {
-		copy(design, centres[j%len(centres)])
-		u := random.Float64()
-		step, moved := 0.5*math.Exp(-6*u*u), s.free[random.IntN(len(s.free))]
-		for _, k := range s.free {
-			if k == moved || random.IntN(len(s.free)) < 4 {
-				design[k] += step * (s.high[k] - s.low[k]) * random.NormFloat64()
-			}
-			design[k] = min(max(design[k], s.low[k]), s.high[k])
-		}
-	}
-	return designs
-}
-
-// continuous reports whether some chosen input can move by small steps.
-func (s *scene) continuous() bool {
-	return slices.ContainsFunc(s.state.Space.Inputs(), func(input space.Input) bool { return input.Chosen && !input.Discrete() })
-}
-
 // direct is the response of a term that the simulator gives at once.
 type direct struct{ model *kriging.Model }
 
@@ -294,28 +259,9 @@ func (d direct) laws(designs [][]float64) (mean, sd []float64) {
 	return mean, sd
 }
 
-func (d direct) slope(design, gradient []float64) float64 {
-	mean, _, slope, _ := d.model.PredictGradient(design)
-	copy(gradient, slope)
-	return mean
-}
-
-// averaged is the scale of a noisy term's mean, which a warp parts from its median.
-type averaged struct {
-	warp  study.Warp
-	noise float64
-}
-
-// Inverse uses the Gauss–Hermite rule of three points.
-func (a averaged) Inverse(v float64) float64 {
-	node := math.Sqrt(3) * a.noise
-	return (a.warp.Inverse(v-node) + 4*a.warp.Inverse(v) + a.warp.Inverse(v+node)) / 6
-}
-
-func (a averaged) Forward(value float64) float64 {
-	v := a.warp.Forward(value)
-	for step := a.noise; step > 1e-9*a.noise; step /= 2 {
-		v -= math.Copysign(step, a.Inverse(v)-value)
+func (d direct) mean(design []float64) (float64, func([]float64)) {
+	return d.model.Mean([][]float64{design})[0], func(gradient []float64) {
+		slope, _ := d.model.Gradient(design)
+		copy(gradient, slope)
 	}
-	return v
 }

@@ -1,9 +1,9 @@
 package optimise
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -27,7 +27,7 @@ func (s *scene) randomDim() (dim int) {
 			dim++
 		}
 	}
-	if s.state.Stochastic {
+	if s.state.Stochastic || s.looksNoisy() {
 		dim++
 	}
 	return dim
@@ -60,8 +60,8 @@ type measured struct {
 	joint  estimate
 	aim    tail.Aim
 	sample sample
-	// checks are larger, independent samples, if the measure must be exact.
-	checks []sample
+	// checks seed larger, independent samples, if the measure must be exact.
+	checks []uint64
 	// shift and blind correct for the sample's error, and allow for what is left of it.
 	shift, blind float64
 }
@@ -74,7 +74,7 @@ func (s *scene) aimed(design []float64, size int, random *rand.Rand) (*scene, er
 	for i, t := range s.Terms() {
 		e := s.terms[i]
 		m := &measured{measure: measureOf(t, e.Inverse(e.limit)), scene: s, joint: e}
-		if err := m.aimAt(design, size, random); err != nil {
+		if err := cmp.Or(s.ctx.Err(), m.aimAt(design, size, random)); err != nil {
 			return nil, err
 		}
 		if e.response = m; m.kind == problem.Probability {
@@ -97,14 +97,15 @@ func (m *measured) aimAt(design []float64, size int, random *rand.Rand) (err err
 		size /= 2
 	}
 	if err == nil {
-		m.sample, err = m.draw(size, random)
+		m.sample = m.draw(size, random)
 	}
 	return err
 }
 
-func (m *measured) draw(size int, random *rand.Rand) (sample, error) {
-	z, weights, err := m.aim.Draw(size, random)
-	return m.newSample(z, weights), err
+func (m *measured) draw(size int, random *rand.Rand) sample {
+	// A space has fewer inputs than the sequence of draws can have dimensions.
+	z, weights, _ := m.aim.Draw(size, random)
+	return m.newSample(z, weights)
 }
 
 // read returns the subject's predicted value at a design for each draw.
@@ -167,7 +168,8 @@ func doubt(posterior *kriging.Posterior, weights []float64) float64 {
 
 func (m *measured) laws(designs [][]float64) (mean, sd []float64) {
 	mean, sd = make([]float64, len(designs)), make([]float64, len(designs))
-	for j, design := range designs {
+	for j := 0; j < len(designs) && m.ctx.Err() == nil; j++ {
+		design := designs[j]
 		r := m.reading(design, m.sample)
 		points, weights := m.witnesses(design, r)
 		mean[j], sd[j] = r.mean+m.shift, math.Hypot(doubt(m.joint.surrogate.At(points), weights), m.blind)
@@ -175,20 +177,17 @@ func (m *measured) laws(designs [][]float64) (mean, sd []float64) {
 	return mean, sd
 }
 
-func (m *measured) slope(design, gradient []float64) float64 {
+func (m *measured) mean(design []float64) (float64, func([]float64)) {
 	r := m.reading(design, m.sample)
-	var active sample
-	for j, influence := range r.influence {
-		if influence != 0 {
-			active.points, active.noise = append(active.points, m.sample.points[j]), append(active.noise, m.sample.noise[j])
-			active.weights = append(active.weights, influence)
+	return r.mean + m.shift, func(gradient []float64) {
+		var active sample
+		for j, influence := range r.influence {
+			if influence != 0 {
+				active.points, active.noise = append(active.points, m.sample.points[j]), append(active.noise, m.sample.noise[j])
+				active.weights = append(active.weights, influence)
+			}
 		}
+		moved := func(design []float64) float64 { return floats.Dot(active.weights, m.read(design, active)) }
+		m.differences(moved, floats.Dot(r.influence, r.values), design, gradient, 1e-4)
 	}
-	m.differences(func(moved []float64) float64 {
-		if slices.Equal(moved, design) {
-			return floats.Dot(r.influence, r.values)
-		}
-		return floats.Dot(active.weights, m.read(moved, active))
-	}, design, gradient, 1e-4)
-	return r.mean + m.shift
 }

@@ -91,7 +91,7 @@ func (p *Problem) AddObjective(text string, sign float64) error {
 	case slices.ContainsFunc(p.Objectives, func(other Term) bool { return other.Name == t.Name }):
 		return fmt.Errorf("%s is an objective twice", t.Name)
 	}
-	t.Text = strings.TrimSpace(text)
+	t.Text, t.Simulated = strings.TrimSpace(text), p.kind(t.parts...) == simulated
 	p.Objectives = append(p.Objectives, t)
 	return nil
 }
@@ -122,7 +122,7 @@ func (p *Problem) AddConstraint(text string) error {
 }
 
 func (p *Problem) constrain(t Term, text string) error {
-	t.Text = strings.TrimSpace(text)
+	t.Text, t.Simulated = strings.TrimSpace(text), p.kind(t.parts...) == simulated
 	switch kind := p.kind(t.parts...); {
 	case len(p.Constraints)+len(p.Walls) == MaxConstraints:
 		return fmt.Errorf("there are more constraints than the limit of %d", MaxConstraints)

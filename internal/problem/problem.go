@@ -41,6 +41,8 @@ type Term struct {
 	Chance float64
 	// Wanted says that a Probability was given as that of the opposite, wanted event.
 	Wanted bool
+	// Simulated says that the subject has an output in it.
+	Simulated bool
 
 	// parts are the formulas whose largest, or with least their smallest, is the subject.
 	parts []*formula.Formula

@@ -29,35 +29,33 @@ func split(text string, marks ...string) (pieces, found []string) {
 	return append(pieces, strings.TrimSpace(text[start:])), found
 }
 
-// call returns the name and the inside of text that is one call, or one bracket, which has no name.
+// call returns the name and the inside of text that is one call.
 func call(text string) (name, inside string, ok bool) {
-	name, rest, opened := strings.Cut(text, "(")
-	inside, closed := strings.CutSuffix(rest, ")")
-	name = strings.TrimSpace(name)
-	depth := 0
-	for _, token := range tokens().FindAllString(inside, -1) {
-		switch token {
-		case "(":
-			depth++
-		case ")":
-			if depth--; depth < 0 {
-				return "", "", false
-			}
-		}
-	}
-	return name, strings.TrimSpace(inside), opened && closed && depth == 0
+	name, rest, _ := strings.Cut(text, "(")
+	inside = bare("(" + rest)
+	return strings.TrimSpace(name), inside, len(inside) < len(rest)
 }
 
 // bare drops the brackets around the whole of text.
 func bare(text string) string {
-	text = strings.TrimSpace(text)
-	for {
-		name, inside, ok := call(text)
-		if !ok || name != "" {
-			return text
+	spans := tokens().FindAllStringIndex(text, -1)
+	// closer holds the position of the bracket that closes each opening one.
+	closer, open := map[int]int{}, []int{}
+	for i, span := range spans {
+		if token := text[span[0]:span[1]]; token == "(" {
+			open = append(open, i)
+		} else if token == ")" && len(open) > 0 {
+			closer[open[len(open)-1]], open = i, open[:len(open)-1]
 		}
-		text = inside
 	}
+	first, last := 0, len(spans)-1
+	for first < last && closer[first] == last {
+		first, last = first+1, last-1
+	}
+	if first > last {
+		return ""
+	}
+	return text[spans[first][0]:spans[last][1]]
 }
 
 // A comparison says that small is below large, or at most large.
