@@ -20,7 +20,7 @@ func newCancel() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cancelled, err := campaign.Cancel(cmd.Context(), file, campaign.Options{Dir: *dir, Observer: newRunProgress(cmd.ErrOrStderr())})
+		cancelled, err := campaign.Cancel(cmd.Context(), file, campaign.Options{Dir: *dir, Observer: newRunProgress(cmd)})
 		if err != nil {
 			return studyError(err)
 		}

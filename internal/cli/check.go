@@ -32,7 +32,7 @@ func newCheck() *cobra.Command {
 		if file.Simulator != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "making a trial run")
 		}
-		trial, err := campaign.Try(cmd.Context(), file, *dir, newRunProgress(cmd.ErrOrStderr()))
+		trial, err := campaign.Try(cmd.Context(), file, *dir, newRunProgress(cmd))
 		if err != nil {
 			return studyError(err)
 		}

@@ -165,18 +165,17 @@ func (r *conditionalRequest) fit(cmd *cobra.Command, runs *runSource, a *conditi
 	if err != nil {
 		return err
 	}
-	ctx, fitting := cmd.Context(), newProgress(cmd, "fitting")
-	r.options.Progress = fitting.Show
-	// Single passes over millions of runs do not look at ctx.
-	model, err := interruptible(ctx, func() (*conditional.Model, error) { return conditional.Fit(ctx, x, y, r.options) })
-	if fitting.Clear(); err != nil {
+	ctx := cmd.Context()
+	model, err := await(cmd, "fitting", func(tell func(float64)) (*conditional.Model, error) {
+		r.options.Progress = tell
+		return conditional.Fit(ctx, x, y, r.options)
+	})
+	if err != nil {
 		return fmt.Errorf("%s: %w", runs.Name, err)
 	}
 	a.N, a.Choice, a.description = model.Len(), model.Choice(), model.Describe()
-	estimating := newProgress(cmd, "estimating")
-	defer estimating.Clear()
-	a.result, err = interruptible(ctx, func() (*conditional.Result, error) {
-		result, err := model.WithProgress(estimating.Show).At(ctx, a.points, r.question)
+	a.result, err = await(cmd, "estimating", func(tell func(float64)) (*conditional.Result, error) {
+		result, err := model.WithProgress(tell).At(ctx, a.points, r.question)
 		if err == nil {
 			result.Calibration, err = model.Calibrate(ctx, r.question.Levels)
 		}
@@ -188,8 +187,8 @@ func (r *conditionalRequest) fit(cmd *cobra.Command, runs *runSource, a *conditi
 // follow gives the runs to a recursion as they are read.
 func (r *conditionalRequest) follow(cmd *cobra.Command, runs *runSource, a *conditionalAnswer) error {
 	const heldOut = 500
-	var fitting *progress
-	r.options.Progress = func(share float64) { fitting.Show(share) }
+	var tell func(share float64)
+	r.options.Progress = func(share float64) { tell(share) }
 	stream, err := conditional.NewStream(a.points, r.question, r.options)
 	if err != nil {
 		return err
@@ -198,9 +197,11 @@ func (r *conditionalRequest) follow(cmd *cobra.Command, runs *runSource, a *cond
 	if err := runs.each(cmd, func(x [][]float64, y []float64) error { return stream.Add(cmd.Context(), x, y) }); err != nil {
 		return err
 	}
-	fitting = newProgress(cmd, "fitting")
-	defer fitting.Clear()
-	if a.result, err = stream.Result(cmd.Context()); errors.Is(err, conditional.ErrOrder) {
+	a.result, err = await(cmd, "fitting", func(told func(float64)) (*conditional.Result, error) {
+		tell = told
+		return stream.Result(cmd.Context())
+	})
+	if errors.Is(err, conditional.ErrOrder) {
 		return fmt.Errorf("%s: %w; without --stream they are shuffled", runs.Name, err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", runs.Name, err)

@@ -27,9 +27,10 @@ func newDemo() *cobra.Command {
 		if err := parametric.CheckRuns(*runs); err != nil {
 			return badInput(err)
 		}
-		progress := newProgress(cmd, "comparing")
-		cases, err := parametric.Compare(cmd.Context(), *runs, *seed, progress.Show)
-		if progress.Clear(); err != nil {
+		cases, err := await(cmd, "comparing", func(tell func(float64)) ([]parametric.Case, error) {
+			return parametric.Compare(cmd.Context(), *runs, *seed, tell)
+		})
+		if err != nil {
 			return err
 		}
 		if *asJSON {

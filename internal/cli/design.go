@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -110,7 +111,7 @@ func newDesign() *cobra.Command {
 		if f.extend != "" {
 			fmt.Fprintf(cmd.ErrOrStderr(), "Extending %d points of %s. Scale: %s.\n", len(inputs.request.Existing), strings.Join(inputs.varying(), ", "), inputs.scale)
 		}
-		made, err := f.find(cmd, method, inputs)
+		made, err := await(cmd, "searching", func(tell func(float64)) (*madeDesign, error) { return f.find(cmd.Context(), method, inputs, tell) })
 		if err != nil {
 			return badInput(err)
 		}
@@ -158,19 +159,17 @@ func (f *designFlags) checkSize(inputs *designInputs) error {
 	return nil
 }
 
-func (f *designFlags) find(cmd *cobra.Command, method designMethod, inputs *designInputs) (made *madeDesign, err error) {
-	bar := newProgress(cmd, "searching")
-	defer bar.Clear()
+func (f *designFlags) find(ctx context.Context, method designMethod, inputs *designInputs, tell func(float64)) (made *madeDesign, err error) {
 	request := inputs.request
-	request.Progress = bar.Show
+	request.Progress = tell
 	made = &madeDesign{method: method.name, inputs: inputs}
 	switch {
 	case method.find == nil:
-		err = f.findOptimal(cmd.Context(), made, request)
+		err = f.findOptimal(ctx, made, request)
 	case f.unscrambled:
-		made.rows, err = design.UnscrambledSobol(cmd.Context(), request)
+		made.rows, err = design.UnscrambledSobol(ctx, request)
 	default:
-		made.rows, err = method.find(cmd.Context(), request)
+		made.rows, err = method.find(ctx, request)
 	}
 	if err != nil {
 		return nil, err
@@ -178,19 +177,12 @@ func (f *designFlags) find(cmd *cobra.Command, method designMethod, inputs *desi
 	if f.all {
 		made.rows = slices.Concat(request.Existing, made.rows)
 	}
-	return made, made.expand(cmd)
+	return made, made.expand()
 }
 
 // expand gives the rows their constant and computed inputs.
-func (d *madeDesign) expand(cmd *cobra.Command) error {
-	bar := newProgress(cmd, "computing inputs")
-	defer bar.Clear()
+func (d *madeDesign) expand() error {
 	for i, point := range d.rows {
-		if i%1024 == 0 {
-			if bar.Show(float64(i) / float64(len(d.rows))); cmd.Context().Err() != nil {
-				return cmd.Context().Err()
-			}
-		}
 		row := d.inputs.expand(point)
 		if k := slices.IndexFunc(row, func(x float64) bool { return !num.Finite(x) }); k >= 0 {
 			return fmt.Errorf("the input %s is %v at %v; keep such points out with --constraint", d.inputs.variables[k].Name, row[k], point)

@@ -49,7 +49,7 @@ func openModel(cmd *cobra.Command, path, dir string, outputs []string) (*surroga
 		}
 	}
 	defer input.Close()
-	model, err := await(cmd, "loading", func(func(float64)) (*surrogate.Model, error) {
+	model, err := patiently(cmd, "loading", func() (*surrogate.Model, error) {
 		return surrogate.Load(cmd.Context(), io.LimitReader(input, maxModelBytes))
 	})
 	if err == nil && outputs != nil {
@@ -117,7 +117,7 @@ func saveModel(cmd *cobra.Command, path string, model *surrogate.Model) error {
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
-	_, err = await(cmd, "saving", func(func(float64)) (any, error) { return nil, model.Save(file) })
+	_, err = patiently(cmd, "saving", func() (any, error) { return nil, model.Save(file) })
 	if draft == path {
 		return cmp.Or(err, file.Close())
 	}

@@ -66,6 +66,7 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 		return err
 	}
 	bar, part := newProgress(cmd, "predicting"), rowsAtOnce(model)
+	defer bar.Clear()
 	c.format.Progress = bar
 	reader, _, err := openRuns(cmd, tablePath, "", *c.format)
 	if err != nil {

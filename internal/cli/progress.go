@@ -2,97 +2,128 @@ package cli
 
 import (
 	"fmt"
-	"io"
-	"math"
-	"sync/atomic"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 )
 
-// progress shows on standard error how far a computation is, once it has lasted a while.
+// A progress is some work under way. Once that has lasted a while, the screen shows how far it is, or else for how long.
 type progress struct {
-	out           io.Writer
-	what          string
-	terminal      bool
-	now           func() time.Time
-	started, next time.Time
-	drawn         int
+	screen  *screen
+	what    string
+	started time.Time
+	// streaming work is not shown while it tells nothing, since it may be waiting for a pager or for the user.
+	streaming bool
+	// The screen's mutex guards these.
+	told  time.Time
+	share float64
+	count int
 }
 
-// newProgress starts the clock of a computation, which a word such as "searching" names.
-func newProgress(cmd *cobra.Command, what string) *progress {
-	out, start := cmd.ErrOrStderr(), time.Now()
-	return &progress{
-		out: out, what: what, terminal: newRunProgress(out).width() > 0,
-		now: time.Now, started: start, next: start.Add(1500 * time.Millisecond),
-	}
+// newProgress starts the clock of streaming work, which a word such as "writing" names. Clear ends it.
+func newProgress(cmd *cobra.Command, what string) *progress { return screenOf(cmd).begin(what, true) }
+
+func (s *screen) begin(what string, streaming bool) *progress {
+	p := &progress{screen: s, what: what, started: s.now(), streaming: streaming}
+	p.Show(0)
+	return p
 }
 
-// Show is told what share of the work is done, by one goroutine at a time.
-func (p *progress) Show(done float64) {
-	now := p.now()
-	if now.Before(p.next) {
-		return
-	}
-	line, elapsed := fmt.Sprintf("%s: %.0f%%", p.what, 100*done), now.Sub(p.started)
-	if done >= 0.02 && done < 1 {
-		line += fmt.Sprintf(", %v left", time.Duration(elapsed.Seconds()*(1-done)/done+1)*time.Second)
-	}
-	p.draw(line, now)
-}
+// Show is told what share of the work is done. After Clear, it takes the work up again.
+func (p *progress) Show(share float64) { p.update(share, 0) }
 
 // Count is Show for work whose size is unknown.
-func (p *progress) Count(done int) {
-	if now := p.now(); !now.Before(p.next) {
-		p.draw(fmt.Sprintf("%s: %d so far", p.what, done), now)
-	}
-}
+func (p *progress) Count(done int) { p.update(0, done) }
 
-// await does work whose steps may be long or unknown. It shows the share that work last told, or
-// else the time, and returns as soon as the command is interrupted.
-func await[T any](cmd *cobra.Command, what string, work func(tell func(share float64)) (T, error)) (T, error) {
-	var told atomic.Uint64
-	bar, ticker, done := newProgress(cmd, what), time.NewTicker(100*time.Millisecond), make(chan struct{})
-	defer ticker.Stop()
-	defer bar.Clear()
-	var result T
-	var err error
-	go func() {
-		defer close(done)
-		result, err = interruptible(cmd.Context(), func() (T, error) {
-			return work(func(share float64) { told.Store(math.Float64bits(share)) })
-		})
-	}()
-	for {
-		select {
-		case <-done:
-			return result, err
-		case now := <-ticker.C:
-			if share := math.Float64frombits(told.Load()); share > 0 {
-				bar.Show(share)
-			} else if !now.Before(bar.next) {
-				bar.draw(fmt.Sprintf("%s: %v so far", what, now.Sub(bar.started).Round(time.Second)), now)
-			}
-		}
-	}
-}
-
-func (p *progress) draw(line string, now time.Time) {
-	if !p.terminal {
-		// A log gets fewer lines as it grows.
-		fmt.Fprintln(p.out, line)
-		p.next = now.Add(max(2*time.Second, now.Sub(p.started)/5))
+func (p *progress) update(share float64, count int) {
+	s := p.screen
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if p.told, p.share, p.count = s.now(), share, count; slices.Contains(s.works, p) {
 		return
 	}
-	fmt.Fprintf(p.out, "\r%-*s", p.drawn, line)
-	p.drawn, p.next = max(p.drawn, len(line)), now.Add(200*time.Millisecond)
+	if s.works = append(s.works, p); len(s.works) > 1 {
+		return
+	}
+	// Brief work goes unmentioned, unless the user has had nothing else for long.
+	wait := 1500 * time.Millisecond
+	if !s.spoken {
+		wait = max(wait-s.now().Sub(s.opened), wait/5)
+	}
+	if s.timer == nil {
+		s.timer = time.AfterFunc(wait, s.showWork)
+	}
+	s.timer.Reset(wait)
 }
 
-// Clear takes the line off a terminal.
+// Clear ends the work, and takes its line off a terminal.
 func (p *progress) Clear() {
-	if p.drawn > 0 {
-		fmt.Fprintf(p.out, "\r%*s\r", p.drawn, "")
-		p.drawn = 0
+	s := p.screen
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.works = slices.DeleteFunc(s.works, func(work *progress) bool { return work == p }); len(s.works) > 0 {
+		return
 	}
+	if s.timer.Stop(); s.working {
+		s.erase()
+	}
+}
+
+func (s *screen) showWork() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(s.works) == 0 {
+		return
+	}
+	work := s.works[len(s.works)-1]
+	if work.streaming && s.now().Sub(work.told) > time.Second {
+		s.timer.Reset(200 * time.Millisecond)
+		return
+	}
+	s.draw(work.line(s.now()))
+	if s.working = s.drawn > 0; s.working {
+		s.timer.Reset(200 * time.Millisecond)
+	} else {
+		// A log gets fewer lines as it grows.
+		s.timer.Reset(max(2*time.Second, s.now().Sub(s.works[0].started)/5))
+	}
+}
+
+func (p *progress) line(now time.Time) string {
+	switch elapsed := now.Sub(p.started); {
+	case p.count > 0:
+		return fmt.Sprintf("%s: %d so far", p.what, p.count)
+	case p.share < 0.02 || p.share >= 1:
+		return fmt.Sprintf("%s, for %v so far", p.what, max(time.Second, elapsed.Round(time.Second)))
+	default:
+		return fmt.Sprintf("%s: %.0f%%, %v left", p.what, 100*p.share, time.Duration(elapsed.Seconds()*(1-p.share)/p.share+1)*time.Second)
+	}
+}
+
+// await does some work, which may tell what share of it is done. At Ctrl-C it returns at once,
+// and leaves the work to the end of the process. So the work must write nothing that would be kept.
+func await[T any](cmd *cobra.Command, what string, work func(tell func(share float64)) (T, error)) (none T, err error) {
+	var (
+		bar     = screenOf(cmd).begin(what, false)
+		result  T
+		failure error
+		done    = make(chan struct{})
+	)
+	defer bar.Clear()
+	go func() {
+		defer close(done)
+		result, failure = work(bar.Show)
+	}()
+	select {
+	case <-done:
+		return result, failure
+	case <-cmd.Context().Done():
+		return none, cmd.Context().Err()
+	}
+}
+
+// patiently is await for work that tells nothing.
+func patiently[T any](cmd *cobra.Command, what string, work func() (T, error)) (T, error) {
+	return await(cmd, what, func(func(float64)) (T, error) { return work() })
 }

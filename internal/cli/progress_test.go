@@ -1,29 +1,41 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/spf13/cobra"
 )
 
-func TestProgressWaitsAndThenShows(t *testing.T) {
-	for terminal, want := range map[bool]string{
-		false: "searching: 50%, 3s left\n",
-		true:  "\rsearching: 50%, 3s left\rsearching: 100%        \r" + strings.Repeat(" ", 23) + "\r",
+// testScreen has a clock that stands still.
+func testScreen(out *strings.Builder, width int, now *time.Time) *screen {
+	return &screen{out: out, now: func() time.Time { return *now }, width: func() int { return width }, spoken: true}
+}
+
+func TestProgressShowsTheInnermostWork(t *testing.T) {
+	blank := "\r" + strings.Repeat(" ", 24) + "\r"
+	for width, want := range map[int]string{
+		0:  "searching, for 2s so far\nreading: 7 so far\na note\nsearching: 50%, 3s left\n",
+		80: "\rsearching, for 2s so far\rreading: 7 so far       " + blank + "a note\n\rsearching: 50%, 3s left" + strings.Replace(blank, " ", "", 1),
 	} {
 		var out strings.Builder
-		cmd := &cobra.Command{}
-		cmd.SetErr(&out)
-		p := newProgress(cmd, "searching")
-		p.terminal = terminal
-		for second := 1; second <= 3; second++ {
-			p.now = func() time.Time { return p.started.Add(time.Duration(second) * time.Second) }
-			p.Show(float64(second-1) / 2)
-		}
-		if p.Clear(); out.String() != want {
-			t.Errorf("got %q, want %q", out.String(), want)
+		now := time.Unix(1, 0)
+		s := testScreen(&out, width, &now)
+		outer := s.begin("searching", false)
+		now = now.Add(2 * time.Second)
+		s.showWork()
+		inner := s.begin("reading", true)
+		inner.Count(7)
+		s.showWork()
+		inner.told = now.Add(-time.Minute)
+		s.showWork()
+		inner.Clear()
+		fmt.Fprintln(s, "a note")
+		outer.Show(0.5)
+		s.showWork()
+		outer.Clear()
+		if s.showWork(); out.String() != want {
+			t.Errorf("at a width of %d: %q", width, &out)
 		}
 	}
 }

@@ -36,13 +36,15 @@ func newReport() *cobra.Command {
 		if err := checkTarget(path, source); err != nil && path != "-" {
 			return badInput(err)
 		}
-		done := newRunProgress(cmd.ErrOrStderr()).Busy("computing the report")
-		var html bytes.Buffer
-		page, err := reportPage(cmd, snapshot)
-		if err == nil {
-			err = report.Write(&html, page)
-		}
-		if done(); err != nil {
+		html, err := patiently(cmd, "computing the report", func() (*bytes.Buffer, error) {
+			page, err := reportPage(cmd, snapshot)
+			if err != nil {
+				return nil, err
+			}
+			var html bytes.Buffer
+			return &html, report.Write(&html, page)
+		})
+		if err != nil {
 			return studyError(err)
 		}
 		if path == "-" {

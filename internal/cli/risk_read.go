@@ -77,10 +77,8 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 	if summary.Failed, summary.Warnings = reader.Failed, leftOut(reader, false); summary.Failed > 0 {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf("failed runs: %d; the values are those of the other runs, and the intervals allow for any result of the failed ones", summary.Failed))
 	}
-	progress := newProgress(cmd, "measuring")
-	defer progress.Clear()
 	for j, column := range columns {
-		estimates, err := interruptible(cmd.Context(), estimators[j].Estimates)
+		estimates, err := patiently(cmd, "measuring "+reader.Names[column], estimators[j].Estimates)
 		if err != nil {
 			return summary, fmt.Errorf("%s: column %s: %w", reader.Name, reader.Names[column], err)
 		}
@@ -92,7 +90,6 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 			summary.panels = append(summary.panels, s.panel(reader.Names[column], estimates))
 		}
 		estimators[j] = nil // frees its values
-		progress.Show(float64(j+1) / float64(len(columns)))
 	}
 	return summary, nil
 }

@@ -66,7 +66,8 @@ func Main(args []string) int {
 	// A second Ctrl-C ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	root := Root()
+	root, stderr := Root(), newScreen(os.Stderr)
+	root.SetErr(stderr)
 	root.SetArgs(args)
 	parsed := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -79,12 +80,12 @@ func Main(args []string) int {
 		return 0
 	}
 	if ctx.Err() != nil {
-		fmt.Fprintln(os.Stderr, "sonde: interrupted")
+		fmt.Fprintln(stderr, "sonde: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(os.Stderr, "sonde:", err)
+	fmt.Fprintln(stderr, "sonde:", err)
 	if !parsed {
-		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitBadInput
 	}
 	if errors.As(err, &inputError{}) {

@@ -87,7 +87,7 @@ func (f *studyFlags) load(path string) (*studyfile.Study, campaign.Options, erro
 	if flags.Changed("seed") {
 		options.Seed = &f.seed
 	}
-	f.progress = newRunProgress(f.cmd.ErrOrStderr())
+	f.progress = newRunProgress(f.cmd)
 	options.Dir, options.Observer = *f.dir, f.progress
 	file, err := loadStudy(f.cmd, path)
 	if err != nil {

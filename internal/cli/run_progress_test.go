@@ -19,7 +19,7 @@ func progressAfter(t *testing.T, width int) string {
 	var (
 		out strings.Builder
 		now = time.Unix(1, 0)
-		p   = &runProgress{out: &out, now: func() time.Time { return now }, width: func() int { return width }}
+		p   = &runProgress{screen: testScreen(&out, width, &now)}
 	)
 	p.Progress(t.Context(), s)
 	runs, _ := s.Ask(t.Context(), 50)
@@ -44,21 +44,6 @@ func TestRunProgress(t *testing.T) {
 	for drawn := range strings.SplitSeq(progressAfter(t, 20), "\r") {
 		if len(drawn) >= 20 {
 			t.Errorf("%q wraps on a narrow terminal", drawn)
-		}
-	}
-}
-
-func TestBusyNamesTheInnermostWork(t *testing.T) {
-	const line = "storing runs, for 1s so far"
-	for width, want := range map[int]string{0: line + "\n", 80: "\r" + line + "\r" + strings.Repeat(" ", len(line)) + "\r"} {
-		var out strings.Builder
-		p := &runProgress{out: &out, width: func() int { return width }, spoken: true}
-		outer, inner := p.Busy("choosing runs"), p.Busy("storing runs")
-		p.showWork()
-		inner()
-		outer()
-		if p.showWork(); out.String() != want {
-			t.Errorf("at a width of %d: %q", width, &out)
 		}
 	}
 }

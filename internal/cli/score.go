@@ -83,10 +83,11 @@ law with --study.`,
 		if len(inputs.request.Existing) == 0 {
 			return badInput(fmt.Errorf("%s has no points to score", args[0]))
 		}
-		bar, request := newProgress(cmd, "scoring"), inputs.request
-		request.Progress = bar.Show
-		comparison, err := design.Score(cmd.Context(), request.Existing, request)
-		if bar.Clear(); err != nil {
+		comparison, err := await(cmd, "scoring", func(tell func(float64)) (design.Comparison, error) {
+			inputs.request.Progress = tell
+			return design.Score(cmd.Context(), inputs.request.Existing, inputs.request)
+		})
+		if err != nil {
 			return badInput(err)
 		}
 		summary := newScoreSummary(inputs, comparison)

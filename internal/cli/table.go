@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -33,9 +32,10 @@ func secondTable(options table.Options) table.Options {
 func openTable(cmd *cobra.Command, path string, options table.Options) (*table.Reader, error) {
 	if options.Progress == nil {
 		options.Progress = newProgress(cmd, "reading")
+		defer options.Progress.Clear()
 	}
 	// Standard input may keep it waiting.
-	reader, err := interruptible(cmd.Context(), func() (*table.Reader, error) { return table.Open(path, options) })
+	reader, err := patiently(cmd, "reading", func() (*table.Reader, error) { return table.Open(path, options) })
 	return reader, badInput(err)
 }
 
@@ -71,23 +71,4 @@ func leftOut(r *table.Reader, failedToo bool) (warnings []string) {
 		add(r.Failed, "failed runs of %s left out")
 	}
 	return warnings
-}
-
-// interruptible returns as soon as ctx ends, and leaves work that cannot be stopped to the end of the process.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (none T, err error) {
-	var (
-		result  T
-		failure error
-		done    = make(chan struct{})
-	)
-	go func() {
-		defer close(done)
-		result, failure = work()
-	}()
-	select {
-	case <-done:
-		return result, failure
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
 }
