@@ -141,6 +141,10 @@ func TestUMBridgeClient(t *testing.T) {
 		switch {
 		case r.URL.Path != "/Evaluate":
 			fmt.Fprint(w, `{"protocolVersion": 1.0, "models": ["beam", "other"], "support": {"Evaluate": true}, "inputSizes": [1, 2], "outputSizes": [2]}`)
+		case request.Name == "other":
+			for _, err := w.Write(nil); err == nil; {
+				_, err = w.Write(make([]byte, 1<<20))
+			}
 		case request.Name != "beam" || request.Input[1][1] == 2:
 			http.Error(w, "500 Internal Server Error\n\nServer got itself in trouble", http.StatusInternalServerError)
 		case request.Input[1][1] == 3:
@@ -166,6 +170,7 @@ umbridge = "`+server.URL+`/"`)
 	b.expect(2, edited("/^model/d"), `set model to one of ["beam" "other"]`)
 	b.expect(2, edited(`s/, "run"//`), "takes vectors of sizes [1 2], and the study sends 2 values")
 	b.expect(2, edited("/^send/d"), "the input metal is text")
+	b.expect(2, edited("s/beam/other/"), "reply is longer than the limit of 64 MB")
 	b.expect(2, edited("s/, z = {}//"), "gives vectors of sizes [2]")
 	b.expect(0, edited(`s/y = {}, z = {}/y = { json = "output[0][1]" }/`), "y = 7")
 	server.Close()

@@ -195,27 +195,22 @@ func (d *driver) collect(ctx context.Context) error {
 	}
 	var running []*store.Record
 	for i, record := range d.active {
-		switch report := reports[i]; report.State {
-		case runner.Running:
+		switch report := reports[i]; {
+		case report.State == runner.Running:
 			running = append(running, record)
-		case runner.Ended:
-			outputs, failure := results(ctx, d.file, d.state.folder(record), record.Inputs, report)
-			if interrupts(ctx, failure) {
+		case report.State == runner.Ended:
+			switch outputs, failure := results(ctx, d.file, d.state.folder(record), record.Inputs, report); {
+			case ctx.Err() != nil && errors.Is(failure, ctx.Err()):
 				running = append(running, record)
-			} else if failure == nil {
+			case failure == nil || !d.excuse(ctx, record, report, failure):
 				d.measure(record)
-				err = errors.Join(err, d.finish(record, outputs, nil))
-			} else if !d.excuse(ctx, record, report, failure) {
 				err = errors.Join(err, d.finish(record, outputs, failure))
 			}
-		case runner.Lost, runner.Unknown:
-			if report.Excess {
-				d.postpone(record, report.Failure, InputError{fmt.Errorf("run %d could not finish: %s; see %s\n%s", record.ID, report.Failure, d.state.folder(record), makeRoom)})
-				break
-			} else if report.Failure != "" {
-				d.retry(record, report.Failure, 0)
-				break
-			}
+		case report.Excess:
+			d.postpone(record, report.Failure, InputError{fmt.Errorf("run %d could not finish: %s; see %s\n%s", record.ID, report.Failure, d.state.folder(record), makeRoom)})
+		case report.Failure != "":
+			d.retry(record, report.Failure, 0)
+		default:
 			d.discard(record, studyfile.KeepNone)
 			d.abandon(record, interrupted)
 			d.enqueue(record)

@@ -69,11 +69,6 @@ func isExcess(failure error) bool {
 	return ok
 }
 
-// interrupts reports whether a failure is only the end of ctx.
-func interrupts(ctx context.Context, failure error) bool {
-	return ctx.Err() != nil && errors.Is(failure, ctx.Err())
-}
-
 // keepReply gives a worker's run a folder, for the user and for retry's regex.
 func keepReply(folder string, reply []byte) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {

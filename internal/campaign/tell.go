@@ -44,7 +44,7 @@ func Tell(ctx context.Context, file *studyfile.Study, options Options, reader *t
 		return Telling{}, InputError{fmt.Errorf("%w\nEach row needs the run's number, in a column named run, or else all its inputs", err)}
 	}
 	// The table is read before the study is locked: it may come through a pipe from 'sonde ask'.
-	const maxValues = 25_000_000
+	const maxValues = 10_000_000
 	var all []*studyfile.Row
 	limit := min(MaxByHand, maxValues/file.Width())
 	if err := rows.Each(ctx, func(row studyfile.Row) error {

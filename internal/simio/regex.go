@@ -163,7 +163,7 @@ func (r *regexFinder) number(text []byte, match []int, t *tally) (float64, error
 	if len(before) > 0 && before[len(before)-1] > ' ' && !r.led && number != "" && number[0] > ' ' {
 		// A sign after a digit starts a field that touches the last.
 		signed, digit := strings.ContainsAny(number[:1], "+-"), unicode.IsDigit(rune(before[len(before)-1]))
-		partial = partial || !r.counted && !(signed && digit) && digitsBefore().Match(before) || !signed && signBefore().Match(before)
+		partial = partial || !r.counted && (!signed || !digit) && digitsBefore().Match(before) || !signed && signBefore().Match(before)
 	}
 	if partial {
 		return 0, fmt.Errorf(`the regex takes only %s of a longer number; (\S+) after a space takes all of it`, Excerpt(number))
