@@ -45,7 +45,7 @@ type criterion struct {
 }
 
 // settled is the share of the tail that is in doubt when its edge seems known.
-const settled = 0.03
+const settled = 0.01
 
 // criterion returns nil if the model has no doubt that bears on the question.
 func (v *view) criterion(rule Rule, random *rand.Rand) (study.Criterion, error) {
