@@ -28,10 +28,10 @@ const (
 	MaxChoices = 100
 	// maxCoordinates bounds the inputs with each choice counted as one, and maxCells that number times the runs.
 	maxCoordinates, maxCells = 1000, 200_000_000
-	// MaxMagnitude is the largest size of an input or an output.
-	MaxMagnitude = 1e150
-	// MaxValues is the most points times measures in one Result.
-	MaxValues = 20_000_000
+	// maxMagnitude is the largest size of an input or an output.
+	maxMagnitude = 1e150
+	// maxValues is the most points times measures in one Result.
+	maxValues = 20_000_000
 )
 
 // A Method is a way to estimate.
@@ -177,6 +177,14 @@ func Fit(ctx context.Context, x [][]float64, y []float64, options Options) (*Mod
 		}
 	}
 	return m, nil
+}
+
+// CheckRuns refuses too many runs for a number of inputs, in which an unordered one counts once for each choice.
+func CheckRuns(runs, inputs int) error {
+	if inputs > maxCoordinates || inputs*runs > maxCells {
+		return fmt.Errorf("counting each choice there are %d inputs; the limit is %d, and %d for runs × inputs", inputs, maxCoordinates, maxCells)
+	}
+	return nil
 }
 
 func checkOutputs(y []float64) error {

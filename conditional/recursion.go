@@ -40,7 +40,7 @@ func (r Recursion) Check(method Method) error {
 	case method == ScaleFree && (r.Gamma != 0 || r.Constant != 0 || r.Start != 0):
 		return errors.New("gamma, constant and start are for the method textbook; scale-free takes its steps from the pilot")
 	case r.Constant < 0 || cmp.Or(checkValue(r.Constant), checkValue(r.Start)) != nil:
-		return fmt.Errorf("the constant must be above 0, and it and the start at most %v in size", MaxMagnitude)
+		return fmt.Errorf("the constant must be above 0, and it and the start at most %v in size", maxMagnitude)
 	case r.Pilot != 0 && (r.Pilot < MinRuns || r.Pilot > maxPilot):
 		return fmt.Errorf("the pilot is %d runs, and the limits are %d and %d", r.Pilot, MinRuns, maxPilot)
 	}
@@ -52,8 +52,8 @@ func (r Recursion) Check(method Method) error {
 	return nil
 }
 
-// Resolve returns the tuning with the defaults of a Stream filled in, for a method and a number of inputs.
-func (r Recursion) Resolve(method Method, inputs int) Recursion {
+// resolve returns the tuning with the defaults of a Stream filled in, for a method and a number of inputs.
+func (r Recursion) resolve(method Method, inputs int) Recursion {
 	d := float64(inputs)
 	if method == Textbook {
 		r.Gamma, r.Constant = cmp.Or(r.Gamma, 1/(1+d)), cmp.Or(r.Constant, 1)

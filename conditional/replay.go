@@ -18,7 +18,7 @@ type replay struct {
 
 // pointsAtOnce is how many points follow the runs together, which bounds the memory.
 func (r *replay) pointsAtOnce(measures int) int {
-	tuning := r.options.Recursion.Resolve(r.options.Method, len(r.columns))
+	tuning := r.options.Recursion.resolve(r.options.Method, len(r.columns))
 	return max(1, min(2048, maxFollowed/measures, maxKept/tuning.kept(len(r.y))))
 }
 

@@ -55,10 +55,10 @@ func (r *Result) Estimates(point int, output string) []risk.Estimate {
 	return estimates
 }
 
-// CheckSize refuses a question that would have more than MaxValues at so many points.
+// CheckSize refuses a question that would have more than maxValues at so many points.
 func CheckSize(points int, options risk.Options) error {
-	if measures := len(options.Levels) * (2 + len(options.Bregman)); points*measures > MaxValues {
-		return fmt.Errorf("%d points with %d measures make %d values, and the limit is %d", points, measures, points*measures, MaxValues)
+	if measures := len(options.Levels) * (2 + len(options.Bregman)); points*measures > maxValues {
+		return fmt.Errorf("%d points with %d measures make %d values, and the limit is %d", points, measures, points*measures, maxValues)
 	}
 	return nil
 }

@@ -86,8 +86,8 @@ func checkPoints(what string, points [][]float64, dim int) error {
 }
 
 func checkValue(value float64) error {
-	if !(math.Abs(value) <= MaxMagnitude) {
-		return fmt.Errorf("is %v, and the limit is a finite number of size %v", value, MaxMagnitude)
+	if !(math.Abs(value) <= maxMagnitude) {
+		return fmt.Errorf("is %v, and the limit is a finite number of size %v", value, maxMagnitude)
 	}
 	return nil
 }
@@ -139,10 +139,7 @@ func newFrame(columns [][]float64, unordered []bool) (frame, error) {
 		mean, sd := stat.MeanStdDev(shares, nil)
 		f = append(f, coordinate{input: j, centre: low + mean*(high-low), unit: sd * (high - low)})
 	}
-	if len(f) > maxCoordinates || len(f)*len(columns[0]) > maxCells {
-		return nil, fmt.Errorf("counting each choice there are %d inputs; the limit is %d, and %d for runs × inputs", len(f), maxCoordinates, maxCells)
-	}
-	return f, nil
+	return f, CheckRuns(len(columns[0]), len(f))
 }
 
 // point returns the coordinates of point i of the columns.

@@ -81,7 +81,7 @@ func NewStream(points [][]float64, asked risk.Options, options Options) (*Stream
 		return nil, err
 	}
 	return &Stream{
-		options: options, auto: auto, tuning: options.Recursion.Resolve(options.Method, dim), question: q,
+		options: options, auto: auto, tuning: options.Recursion.resolve(options.Method, dim), question: q,
 		points: points, pilot: runs{columns: make([][]float64, dim)},
 	}, nil
 }

@@ -64,10 +64,10 @@ func TestTextbookAgainstDirectTwin(t *testing.T) {
 }
 
 func TestDefaultExponents(t *testing.T) {
-	if got, want := (Recursion{}).Resolve(Textbook, 3), (Recursion{0.25, 0.3, 0.25, 0.3, 1, 0, 2000}); got != want {
+	if got, want := (Recursion{}).resolve(Textbook, 3), (Recursion{0.25, 0.3, 0.25, 0.3, 1, 0, 2000}); got != want {
 		t.Errorf("textbook: %+v", got)
 	}
-	if got := (Recursion{}).Resolve(ScaleFree, 2); got.Beta != 0.5 || got.SuperBeta != 0.5 || got.SuperGamma != 1 {
+	if got := (Recursion{}).resolve(ScaleFree, 2); got.Beta != 0.5 || got.SuperBeta != 0.5 || got.SuperGamma != 1 {
 		t.Errorf("scale-free: %+v", got)
 	}
 }

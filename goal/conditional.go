@@ -39,15 +39,16 @@ func (g Conditional) Check(config study.Config) error {
 	if d := config.Space.Dim(); d == 0 || d > conditional.MaxInputs {
 		return fmt.Errorf("%d inputs vary, and this goal takes from 1 to %d", d, conditional.MaxInputs)
 	}
+	inputs := 0
 	for _, input := range config.Space.Inputs() {
-		if len(input.Labels) > conditional.MaxChoices {
+		if inputs += max(1, len(input.Labels)); len(input.Labels) > conditional.MaxChoices {
 			return fmt.Errorf("%s has %d choices, and this goal's limit is %d", input.Name, len(input.Labels), conditional.MaxChoices)
 		}
 	}
 	if g.Method == conditional.Kriging && config.Budget > conditional.MaxKrigingRuns {
 		return fmt.Errorf("the budget is %d, and the limit for the method kriging is %d runs", config.Budget, conditional.MaxKrigingRuns)
 	}
-	return errors.Join(err, misspelt, g.Question().Check())
+	return errors.Join(err, misspelt, conditional.CheckRuns(config.Budget, inputs), g.Question().Check())
 }
 
 // Propose implements study.Goal.

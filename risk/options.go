@@ -14,10 +14,10 @@ import (
 
 // Limits on Options.
 const (
-	MaxLevels     = 1000
-	MaxGenerators = 100
-	// SmallestTail is how near a level may come to 0 or 1.
-	SmallestTail = 1e-12
+	maxLevels     = 1000
+	maxGenerators = 100
+	// smallestTail is how near a level may come to 0 or 1.
+	smallestTail = 1e-12
 )
 
 // Options say which measures are wanted. Each level gives a quantile, a
@@ -39,8 +39,8 @@ func CheckLevel(level float64) error {
 	if err := checkProbability("level", level, 0.99); err != nil {
 		return err
 	}
-	if min(level, 1-level) < 0.999*SmallestTail {
-		return fmt.Errorf("the level %v is nearer to 0 or 1 than the limit of %v", level, SmallestTail)
+	if min(level, 1-level) < 0.999*smallestTail {
+		return fmt.Errorf("the level %v is nearer to 0 or 1 than the limit of %v", level, smallestTail)
 	}
 	return nil
 }
@@ -68,10 +68,10 @@ func (o Options) Check() error {
 	switch {
 	case len(o.Levels) == 0:
 		return errors.New("a level is needed, such as 0.99")
-	case len(o.Levels) > MaxLevels:
-		return fmt.Errorf("there are %d levels, and the limit is %d", len(o.Levels), MaxLevels)
-	case len(o.Bregman) > MaxGenerators:
-		return fmt.Errorf("there are %d Bregman generators, and the limit is %d", len(o.Bregman), MaxGenerators)
+	case len(o.Levels) > maxLevels:
+		return fmt.Errorf("there are %d levels, and the limit is %d", len(o.Levels), maxLevels)
+	case len(o.Bregman) > maxGenerators:
+		return fmt.Errorf("there are %d Bregman generators, and the limit is %d", len(o.Bregman), maxGenerators)
 	case !slices.Contains([]Tail{"", Upper, Lower}, o.Tail):
 		return fmt.Errorf("the tail is %q, not upper or lower", o.Tail)
 	case !slices.Contains([]Sided{"", Both, UpperOnly, LowerOnly}, o.Sided):

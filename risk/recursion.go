@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 )
 
 // Recursion is the double algorithm of Bardou, Frikha and Pagès: a Robbins–Monro
@@ -21,11 +20,11 @@ type Recursion struct {
 	// The means take excesses over the pivot: the signed average as it was when n last passed due.
 	pivot, due float64
 	means      []runningMean
-	// weight is that of the next value. It grows by growth, and unsettled sums it since the pivot moved.
-	weight, growth, unsettled float64
+	// unsettled counts the values since the pivot moved.
+	unsettled float64
 }
 
-// runningMean is the weighted mean of h(pivot) + (h(value) − h(pivot))₊ / share.
+// runningMean is the mean of h(pivot) + (h(value) − h(pivot))₊ / share.
 type runningMean struct {
 	Generator
 	scale
@@ -92,24 +91,11 @@ func startAveraged(pilot *ranked, c cut, generators []Generator) *Recursion {
 }
 
 func newRecursion(start, level float64, tail Tail, generators []Generator) *Recursion {
-	r := &Recursion{level: level, sign: tail.sign(), share: tail.share(level), theta: start, average: start, weight: 1}
+	r := &Recursion{level: level, sign: tail.sign(), share: tail.share(level), theta: start, average: start}
 	for _, g := range generators {
 		r.means = append(r.means, runningMean{Generator: g, base: math.NaN()})
 	}
 	return r
-}
-
-// FavourRecent makes the superquantiles weigh each later value by its position, for
-// a stream whose law is still settling. Call it before the first Add.
-func (r *Recursion) FavourRecent() {
-	r.growth, r.weight = 2/(r.n+1), 2
-}
-
-// Clone returns a recursion that goes on by itself.
-func (r *Recursion) Clone() *Recursion {
-	clone := *r
-	clone.means = slices.Clone(r.means)
-	return &clone
 }
 
 // Add takes the next values.
@@ -129,22 +115,14 @@ func (r *Recursion) Add(values ...float64) {
 
 func (r *Recursion) addToMeans(values []float64) {
 	sign, pivot := r.sign, r.pivot
-	for k, value := range values {
-		if z := sign * value; z > pivot {
-			r.addExcess(z, r.weight+float64(k)*r.growth)
+	for _, value := range values {
+		for i, z := 0, sign*value; z > pivot && i < len(r.means); i++ {
+			if m := &r.means[i]; !math.IsNaN(m.base) {
+				m.sum += (m.image(sign, z) - m.base) / r.share
+			}
 		}
 	}
-	count := float64(len(values))
-	r.unsettled += count * (r.weight + (count-1)/2*r.growth)
-	r.weight += count * r.growth
-}
-
-func (r *Recursion) addExcess(z, weight float64) {
-	for i := range r.means {
-		if m := &r.means[i]; !math.IsNaN(m.base) {
-			m.sum += weight * (m.image(r.sign, z) - m.base) / r.share
-		}
-	}
+	r.unsettled += float64(len(values))
 }
 
 // fewestForSeries is the n from which a short series gives (1 − 1/n)^exponent to within 1e-10.

@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/conditional"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/table"
@@ -47,34 +50,31 @@ func (t *tally) intervals() string {
 	return fmt.Sprintf("%.0f%% | %.1f", 100*t.coverage(), t.width())
 }
 
-func estimate(x [][]float64, y []float64, at [][]float64, levels ...float64) (*conditional.Model, *conditional.Result, error) {
-	ctx := context.Background()
-	fitted, err := conditional.Fit(ctx, x, y, conditional.Options{Method: conditional.Method(*method)})
-	if err != nil {
-		return nil, nil, err
-	}
-	result, err := fitted.At(ctx, at, risk.Options{Levels: levels, Tail: risk.Upper})
-	return fitted, result, err
+// ownWidth is the median of each point's half-width over its error. It differs from width where the noise has two sizes.
+func (t *tally) ownWidth() float64 {
+	return median(floats.DivTo(make([]float64, len(t.errors)), t.halfWidths, t.errors))
 }
 
-func accuracy() error {
-	wanted, err := regexp.Compile(*only)
-	if err != nil {
-		return err
+func estimate(x [][]float64, y []float64, at [][]float64, levels ...float64) (*conditional.Model, *conditional.Result) {
+	ctx := context.Background()
+	fitted := bench.Must(conditional.Fit(ctx, x, y, conditional.Options{Method: conditional.Method(*method)}))
+	return fitted, bench.Must(fitted.At(ctx, at, risk.Options{Levels: levels, Tail: risk.Upper}))
+}
+
+func chosenModels() []model {
+	wanted := regexp.MustCompile(*only)
+	return slices.DeleteFunc(models(), func(m model) bool { return !wanted.MatchString(m.group) && !wanted.MatchString(m.name) })
+}
+
+func accuracy() {
+	fmt.Println("| Model | Inputs | Neighbours | Boosting | Sonde | Ratio | Covered | Width | Sound | Superquantile | Covered | Width | Quantile's width, point by point | Chosen |")
+	for _, m := range chosenModels() {
+		m.measure()
 	}
-	fmt.Println("| Model | Inputs | Neighbours | Boosting | Sonde | Ratio | Covered | Width | Sound | Superquantile | Covered | Width | Chosen |")
-	for _, m := range models() {
-		if wanted.MatchString(m.group) || wanted.MatchString(m.name) {
-			if err := m.measure(); err != nil {
-				return fmt.Errorf("%s: %w", m.name, err)
-			}
-		}
-	}
-	return nil
 }
 
 // measure prints a row. The errors beside the baselines' come from the same data sets; the intervals from all.
-func (m model) measure() error {
+func (m model) measure() {
 	const points = 1000
 	var quantiles, superquantiles tally
 	var neighbours, boosting []float64
@@ -84,10 +84,7 @@ func (m model) measure() error {
 	for seed := range uint64(*seeds) {
 		x, y, _, _ := m.draw(*runs, seed, "runs", 0)
 		at, _, quantile, superquantile := m.draw(points, seed, "points", *level)
-		fitted, result, err := estimate(x, y, at, *level)
-		if err != nil {
-			return err
-		}
+		fitted, result := estimate(x, y, at, *level)
 		var alone tally
 		for i, row := range result.Values {
 			alone.add(row[0], quantile[i])
@@ -102,10 +99,7 @@ func (m model) measure() error {
 		}
 		chosen = append(chosen, fmt.Sprint(conditional.Trial{Method: fitted.Choice().Method, Log: fitted.Choice().Log}.Name(), " ", fitted.Choice().Neighbours))
 		if int(seed) < *peers {
-			results, err := baselines("truth", *level, csv(x, y), csv(at, quantile))
-			if err != nil {
-				return err
-			}
+			results := baselines("truth", *level, csv(x, y), csv(at, quantile))
 			neighbours, boosting = append(neighbours, results[0].Error), append(boosting, results[1].Error)
 		}
 	}
@@ -113,37 +107,27 @@ func (m model) measure() error {
 	if len(boosting) > 0 {
 		own = rootMeanSquare(quantiles.errors[:points*len(boosting)])
 	}
-	fmt.Printf("| %s | %d | %.3g | %.3g | %.3g | %.2f | %s | %d/%d | %.3g | %s | %v |\n", m.name, m.dim,
+	fmt.Printf("| %s | %d | %.3g | %.3g | %.3g | %.2f | %s | %d/%d | %.3g | %s | %.1f | %v |\n", m.name, m.dim,
 		rootMeanSquare(neighbours), rootMeanSquare(boosting), own, own/min(rootMeanSquare(neighbours), rootMeanSquare(boosting)),
-		quantiles.intervals(), sound, *seeds, rootMeanSquare(superquantiles.errors), superquantiles.intervals(), slices.Compact(chosen))
-	return nil
+		quantiles.intervals(), sound, *seeds, rootMeanSquare(superquantiles.errors), superquantiles.intervals(), quantiles.ownWidth(), slices.Compact(chosen))
 }
 
 // realTables cross-validates on tables whose last column is the output. Every method sees the same folds.
-func realTables() error {
+func realTables() {
 	const folds = 10
 	levels := []float64{0.05, 0.5, 0.9, 0.95}
 	fmt.Println("| Table | Level | Neighbours | Boosting | Sonde | Ratio to boosting |")
 	for _, path := range flag.Args()[1:] {
-		x, y, err := readTable(path)
-		if err != nil {
-			return err
-		}
+		x, y := readTable(path)
 		losses := make([][3]float64, len(levels))
 		for seed := range uint64(*seeds) {
 			fold := make([]float64, len(y))
 			for i, place := range rng.New(seed, "folds", 0).Perm(len(y)) {
 				fold[i] = float64(place % folds)
 			}
-			own, err := crossValidate(x, y, fold, folds, levels)
-			if err != nil {
-				return err
-			}
+			own := crossValidate(x, y, fold, folds, levels)
 			for k, level := range levels {
-				results, err := baselines("folds", level, csv(x, y, fold))
-				if err != nil {
-					return err
-				}
+				results := baselines("folds", level, csv(x, y, fold))
 				for j, loss := range []float64{results[0].Error, results[1].Error, own[k]} {
 					losses[k][j] += loss / float64(*seeds)
 				}
@@ -153,10 +137,9 @@ func realTables() error {
 			fmt.Printf("| %s | %v | %.3g | %.3g | %.3g | %.2f |\n", filepath.Base(path), levels[k], loss[0], loss[1], loss[2], loss[2]/loss[1])
 		}
 	}
-	return nil
 }
 
-func crossValidate(x [][]float64, y, fold []float64, folds int, levels []float64) ([]float64, error) {
+func crossValidate(x [][]float64, y, fold []float64, folds int, levels []float64) []float64 {
 	losses := make([]float64, len(levels))
 	for k := range folds {
 		var trainX, testX [][]float64
@@ -168,29 +151,20 @@ func crossValidate(x [][]float64, y, fold []float64, folds int, levels []float64
 				trainX, trainY = append(trainX, x[i]), append(trainY, y[i])
 			}
 		}
-		_, result, err := estimate(trainX, trainY, testX, levels...)
-		if err != nil {
-			return nil, err
-		}
+		_, result := estimate(trainX, trainY, testX, levels...)
 		for i, row := range result.Values {
 			for j, level := range levels {
 				losses[j] += conditional.Pinball(level, row[2*j].Value, testY[i]) / float64(len(y))
 			}
 		}
 	}
-	return losses, nil
+	return losses
 }
 
-func readTable(path string) (x [][]float64, y []float64, err error) {
-	reader, err := table.Open(path, table.Options{})
-	if err != nil {
-		return nil, nil, err
-	}
+func readTable(path string) (x [][]float64, y []float64) {
+	reader := bench.Must(table.Open(path, table.Options{}))
 	defer reader.Close()
 	columns := reader.Variables()
-	block, err := reader.ReadAll(context.Background(), table.Selection{Numbers: columns})
-	if err != nil {
-		return nil, nil, err
-	}
-	return block.Points(0, len(columns)-1), block.Numbers[len(columns)-1], nil
+	block := bench.Must(reader.ReadAll(context.Background(), table.Selection{Numbers: columns}))
+	return block.Points(0, len(columns)-1), block.Numbers[len(columns)-1]
 }

@@ -12,12 +12,11 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
 	"slices"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/internal/table"
 )
@@ -30,31 +29,14 @@ var (
 	method  = flag.String("method", "auto", "Sonde's method")
 	peers   = flag.Int("peers", 1<<30, "on how many of the data sets the baselines run")
 	verbose = flag.Bool("v", false, "print a line for each data set")
-	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
 	cache   = flag.String("cache", "", "a folder that keeps the baselines' errors between calls")
 	binary  = flag.String("sonde", "sonde", "the program that speed times")
 	output  = flag.String("figures", "docs/benchmarks", "the folder for the recursion's figures")
 )
 
 func main() {
-	log.SetFlags(0)
 	flag.Parse()
-	parts := map[string]func() error{"accuracy": accuracy, "real": realTables, "speed": speed, "recursion": recursion}
-	part, ok := parts[flag.Arg(0)]
-	if !ok {
-		log.Fatal("usage: conditional [FLAGS] accuracy | real FILE... | speed | recursion")
-	}
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			log.Fatal(err)
-		}
-		_ = pprof.StartCPUProfile(file) // no other profile runs
-	}
-	err := part()
-	if pprof.StopCPUProfile(); err != nil {
-		log.Fatal(err)
-	}
+	bench.Parts(flag.Arg(0), map[string]func(){"accuracy": accuracy, "real": realTables, "speed": speed, "recursion": recursion})
 }
 
 // csv returns the table of the points x, followed by further columns.
@@ -70,50 +52,42 @@ func csv(x [][]float64, columns ...[]float64) []byte {
 		for _, column := range columns {
 			w.Number(column[i])
 		}
-		_ = w.EndRow() // a buffer takes everything
+		bench.Check(w.EndRow())
 	}
-	_ = w.Flush()
+	bench.Check(w.Flush())
 	return text.Bytes()
 }
 
 // withFiles writes tables to a temporary folder for the length of a call.
-func withFiles(tables [][]byte, use func(paths []string) error) error {
-	dir, err := os.MkdirTemp("", "conditional")
-	if err != nil {
-		return err
-	}
+func withFiles(tables [][]byte, use func(paths []string)) {
+	dir := bench.Must(os.MkdirTemp("", "conditional"))
 	defer os.RemoveAll(dir)
 	var paths []string
 	for i, text := range tables {
 		paths = append(paths, filepath.Join(dir, fmt.Sprint(i, ".csv")))
-		if err := os.WriteFile(paths[i], text, 0o666); err != nil {
-			return err
-		}
+		bench.Check(os.WriteFile(paths[i], text, 0o666))
 	}
-	return use(paths)
+	use(paths)
 }
 
-type baseline struct{ Error, Seconds float64 }
+type baseline struct{ Error float64 }
 
 // baselines returns the results of nearest neighbours and of gradient boosting.
-func baselines(mode string, level float64, tables ...[]byte) (results []baseline, err error) {
+func baselines(mode string, level float64, tables ...[]byte) (results []baseline) {
 	kept := filepath.Join(*cache, fmt.Sprintf("%s-%v-%x.json", mode, level, sha256.Sum256(slices.Concat(tables...))))
-	caching := *cache != "" && mode != "time"
-	if text, err := os.ReadFile(kept); caching && err == nil {
-		err = json.Unmarshal(text, &results)
-		return results, err
+	if text, err := os.ReadFile(kept); *cache != "" && err == nil {
+		bench.Check(json.Unmarshal(text, &results))
+		return results
 	}
-	err = withFiles(tables, func(paths []string) (err error) {
+	withFiles(tables, func(paths []string) {
 		arguments := []any{mode, level}
 		for _, path := range paths {
 			arguments = append(arguments, path)
 		}
-		results, err = peer.Run[baseline]("py", "conditional.py", arguments...)
-		return err
+		results = bench.Must(peer.Run[baseline]("py", "conditional.py", arguments...))
 	})
-	if err != nil || !caching {
-		return results, err
+	if *cache != "" {
+		bench.Check(os.WriteFile(kept, bench.Must(json.Marshal(results)), 0o666))
 	}
-	text, _ := json.Marshal(results)
-	return results, os.WriteFile(kept, text, 0o666)
+	return results
 }

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,22 +43,7 @@ func main() {
 
 func neighbourMap() (panels []chart.Panel) {
 	for d := 1; d <= 3; d++ {
-		errors := must(recursion.ErrorMap(d, 3000, 20, 9))
-		shades := &chart.Map{X: errors.Exponents, Y: errors.Exponents}
-		for _, row := range errors.Errors {
-			var line []float64
-			for _, pair := range row {
-				line = append(line, -math.Log(min(pair.Quantile, 1)))
-			}
-			shades.Z = append(shades.Z, line)
-		}
-		best := 1 / float64(1+d)
-		panels = append(panels, chart.Panel{
-			Title: fmt.Sprintf("d = %d: lighter is a smaller error of the quantile", d), X: chart.Axis{Label: "β"}, Y: chart.Axis{Label: "γ"}, Map: shades,
-		}.Add(
-			chart.Series{Kind: chart.Crosses, Name: "best bound", Ink: chart.Red, X: []float64{best + 0.05}, Y: []float64{best}},
-			chart.Series{Kind: chart.Dashed, Name: "almost sure convergence", Ink: chart.Black, X: []float64{0.5, 1, 1, 0.5}, Y: []float64{0.5, 0.5, 1, 0.5}},
-		))
+		panels = append(panels, must(recursion.ErrorMap(d, 3000, 20, 9)).Panel(d, recursion.Measures[0]))
 	}
 	return panels
 }

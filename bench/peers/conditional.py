@@ -6,13 +6,10 @@ conditional.py truth LEVEL RUNS.csv POINTS.csv
 conditional.py folds LEVEL RUNS.csv
     The last column is each run's fold, and the one before it the output. Prints the least
     cross-validated pinball loss over a grid, which flatters it too.
-conditional.py time LEVEL RUNS.csv POINTS.csv
-    Prints the seconds that each method takes at one size, reading included.
 """
 
 import json
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
@@ -62,13 +59,6 @@ GRIDS: dict[str, list[Method]] = {
 }
 if MODE == "folds":
     GRIDS["boosting"] = [partial(boosting, leaves=4, trees=trees, least=least) for trees in (100, 300) for least in (5, 20)]
-if MODE == "time":
-    GRIDS = {"neighbours": [partial(neighbours, k=80)], "boosting": [partial(boosting, leaves=8)]}
 
 for name, grid in GRIDS.items():
-    trials = []
-    for candidate in grid:
-        start = time.perf_counter()
-        trials.append(((pinball if MODE == "folds" else rmse)(candidate), time.perf_counter() - start))
-    error, seconds = min(trials)
-    print(json.dumps({"peer": name, "error": error, "seconds": seconds}))
+    print(json.dumps({"peer": name, "error": min(map(pinball if MODE == "folds" else rmse, grid))}))

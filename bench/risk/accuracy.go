@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/risk"
@@ -64,14 +65,14 @@ func coverage() {
 		for _, size := range []struct {
 			level float64
 			n     int
-		}{{0.95, 400}, {0.99, 2000}, {0.95, 2000}, {0.95, 10_000}} {
+		}{{0.95, 100}, {0.95, 400}, {0.99, 2000}, {0.95, 2000}, {0.95, 10_000}} {
 			truth, options := l.truth(size.level), risk.Options{Levels: []float64{size.level}}
 			if len(truth) > 2 {
 				options.Bregman = []risk.Generator{risk.Geometric, risk.Harmonic}
 			}
 			percents := make([]float64, len(truth))
 			l.each(*samples, size.n, func(values []float64) {
-				for i, e := range must(risk.Measure(values, options)) {
+				for i, e := range bench.Must(risk.Measure(values, options)) {
 					percents[i] += 100 * covers(e, truth[i]) / float64(*samples)
 				}
 			})
@@ -87,7 +88,7 @@ func heavy() {
 		percents, count := make([]float64, len(sizes)), *samples/4
 		for i, n := range sizes {
 			l.each(count, n, func(values []float64) {
-				if e := must(risk.Measure(values, risk.Options{Levels: []float64{0.95}})); math.IsInf(e[1].High, 1) {
+				if e := bench.Must(risk.Measure(values, risk.Options{Levels: []float64{0.95}})); math.IsInf(e[1].High, 1) {
 					percents[i] += 100 / float64(count)
 				}
 			})
@@ -107,10 +108,10 @@ func streaming() {
 			var streamed, exact, percents [2]float64
 			warned := 0
 			l.each(*streams, size.n, func(values []float64) {
-				stream := must(risk.NewStream(options))
+				stream := bench.Must(risk.NewStream(options))
 				stream.Add(values...)
-				reference := must(risk.Measure(values, options))
-				for i, e := range must(stream.Estimates()) {
+				reference := bench.Must(risk.Measure(values, options))
+				for i, e := range bench.Must(stream.Estimates()) {
 					streamed[i] = math.Hypot(streamed[i], e.Value-truth[i])
 					exact[i] = math.Hypot(exact[i], reference[i].Value-truth[i])
 					percents[i] += 100 * covers(e, truth[i]) / float64(*streams)

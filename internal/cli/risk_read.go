@@ -77,21 +77,25 @@ func (r *riskRequest) read(cmd *cobra.Command, reader *table.Reader, rows int) (
 	if summary.Failed, summary.Warnings = reader.Failed, leftOut(reader, false); summary.Failed > 0 {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf("failed runs: %d; the values are those of the other runs, and the intervals allow for any result of the failed ones", summary.Failed))
 	}
-	for j, column := range columns {
-		estimates, err := patiently(cmd, "measuring "+reader.Names[column], estimators[j].Estimates)
-		if err != nil {
-			return summary, fmt.Errorf("%s: column %s: %w", reader.Name, reader.Names[column], err)
+	_, err = await(cmd, "measuring", func(tell func(float64)) (any, error) {
+		for j, name := range reader.NamesOf(columns) {
+			estimates, err := estimators[j].Estimates()
+			if err != nil {
+				return nil, fmt.Errorf("%s: column %s: %w", reader.Name, name, err)
+			}
+			for _, e := range estimates {
+				e.Output = name
+				summary.Results = append(summary.Results, e)
+			}
+			if s, ok := estimators[j].(*sketch); ok {
+				summary.panels = append(summary.panels, s.panel(name, estimates))
+			}
+			estimators[j] = nil // frees its values
+			tell(float64(j+1) / float64(len(columns)))
 		}
-		for _, e := range estimates {
-			e.Output = reader.Names[column]
-			summary.Results = append(summary.Results, e)
-		}
-		if s, ok := estimators[j].(*sketch); ok {
-			summary.panels = append(summary.panels, s.panel(reader.Names[column], estimates))
-		}
-		estimators[j] = nil // frees its values
-	}
-	return summary, nil
+		return nil, nil
+	})
+	return summary, err
 }
 
 func (r *riskRequest) pickColumns(reader *table.Reader) ([]int, error) {

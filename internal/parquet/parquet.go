@@ -1,7 +1,7 @@
 // Package parquet reads the flat columns of a Parquet file, a page at a time.
 //
-// It builds on the format, encoding and codec packages of parquet-go. That
-// library's own reader would add Protocol Buffers and geometry to every build.
+// It builds on the format and encoding packages of parquet-go. That library's own reader is as
+// fast, but allocates whatever a file claims, and would add Protocol Buffers and geometry to every build.
 package parquet
 
 import (

@@ -15,7 +15,7 @@ const scanSlack = simd.RowSlack
 var smallPowers = [16]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 // scanFloat reads the plain decimal number at data[i:] and returns where it
-// ends. It is correctly rounded. Where the number is not plain enough, it returns -1.
+// ends, which strconv must be told. It is correctly rounded. Where the number is not plain enough, it returns -1.
 func scanFloat(data []byte, i int, point byte, powers *simd.Powers) (float64, int) {
 	var sign uint64
 	if data[i] == '-' {

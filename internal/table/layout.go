@@ -281,7 +281,7 @@ func (l *layout) kindOf(column int) kind {
 		}
 		cell := r.cells[column]
 		k.empty = false
-		n, err := strconv.Atoi(cell)
+		n, err := strconv.Atoi(strings.TrimSuffix(cell, ".0"))
 		k.counting, last = k.counting && err == nil && n > last, n
 		if isNumber(cell) {
 			numbers++

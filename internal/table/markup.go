@@ -9,7 +9,7 @@ import (
 	"io"
 )
 
-var errLongRow = fmt.Errorf("a row of the workbook is longer than the limit of %d bytes", MaxLineBytes)
+var errLongRow = fmt.Errorf("a row of the workbook is longer than the limit of %d bytes", maxLineBytes)
 
 // markup gives the tags of a sheet or of the shared texts, and gathers the text of their values. It is
 // several times as fast as encoding/xml, since it checks nothing: the archive's checksum finds damage.
@@ -29,7 +29,7 @@ type tag struct {
 }
 
 func newMarkup(input io.Reader) *markup {
-	return &markup{input: bufio.NewReaderSize(smallReads{input}, MaxLineBytes)}
+	return &markup{input: bufio.NewReaderSize(smallReads{input}, maxLineBytes)}
 }
 
 // smallReads keeps a large buffer from being filled when its start would do.
@@ -39,7 +39,7 @@ func (s smallReads) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(le
 
 func (m *markup) readTo(end byte) ([]byte, error) {
 	text, err := m.input.ReadSlice(end)
-	if m.offset += int64(len(text)); errors.Is(err, bufio.ErrBufferFull) || len(m.value) > MaxLineBytes {
+	if m.offset += int64(len(text)); errors.Is(err, bufio.ErrBufferFull) || len(m.value) > maxLineBytes {
 		return nil, errLongRow
 	} else if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (m *markup) passLiteral(start []byte) error {
 		more, err := m.readTo('>')
 		if text = append(append(text, '>'), more...); err != nil {
 			return err
-		} else if len(text) > MaxLineBytes {
+		} else if len(text) > maxLineBytes {
 			return errLongRow
 		}
 	}

@@ -92,7 +92,7 @@ func (p *parser) parse(text []byte, b *Block) (lines int, err error) {
 		if length < 0 {
 			return 0, cellError{lines + 1, -1, "a quote is never closed"}
 		}
-		if length > MaxLineBytes {
+		if length > maxLineBytes {
 			return 0, cellError{lines + 1, -1, errLongLine.Error()}
 		}
 		record := string(text[at : at+length])
@@ -272,7 +272,7 @@ func (p *parser) addRow(b *Block, line int, text string, cells []string) error {
 	if len(cells) < width {
 		// Filling in a wide table's short rows could take any amount of memory.
 		b.filledIn += width - len(cells)
-		tooMany := b.filledIn > 4*MaxLineBytes
+		tooMany := b.filledIn > 4*maxLineBytes
 		if gap = (cellError{line, len(cells), ""}); explain || tooMany {
 			gap.cause = fmt.Sprintf("the row ends after %d of %d cells", len(cells), width)
 		}

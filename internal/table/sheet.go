@@ -71,7 +71,7 @@ type sheetCell struct {
 
 func (s *sheetText) readRow() error {
 	var cell sheetCell
-	for len(s.line) <= MaxLineBytes {
+	for len(s.line) <= maxLineBytes {
 		t, err := s.next()
 		switch string(t.name) {
 		case "row":
@@ -112,11 +112,11 @@ func (s *sheetText) startCell(t tag) (sheetCell, error) {
 	column := 0
 	for _, letter := range t.attribute('r') {
 		if letter > '9' {
-			column = min(26*column+int(letter&0x1f), MaxColumns+1)
+			column = min(26*column+int(letter&0x1f), maxColumns+1)
 		}
 	}
-	if max(column, s.cells+1) > MaxColumns {
-		return sheetCell{}, fmt.Errorf("a cell is past column %d", MaxColumns)
+	if max(column, s.cells+1) > maxColumns {
+		return sheetCell{}, fmt.Errorf("a cell is past column %d", maxColumns)
 	}
 	for s.value = s.value[:0]; s.cells < column-1; s.cells++ {
 		s.line = append(s.line, '\t')

@@ -22,8 +22,8 @@ import (
 
 // Limits on a table. The number of rows has none.
 const (
-	MaxColumns   = 16384
-	MaxLineBytes = 1 << 20
+	maxColumns   = 16384
+	maxLineBytes = 1 << 20
 	maxReadAll   = 10_000_000
 )
 

@@ -74,8 +74,8 @@ func (r *Reader) openText(buffered *bufio.Reader) error {
 }
 
 func checkWidth(columns int) error {
-	if columns > MaxColumns {
-		return fmt.Errorf("the table has %d columns, and the limit is %d; a sample goes in a column, one value a line", columns, MaxColumns)
+	if columns > maxColumns {
+		return fmt.Errorf("the table has %d columns, and the limit is %d; a sample goes in a column, one value a line", columns, maxColumns)
 	}
 	return nil
 }
@@ -104,7 +104,7 @@ func (s *textSource) readHead() (*layout, error) {
 			return nil, err
 		case len(l.rows) == 0 && l.unread:
 			return nil, errNoRows
-		case !s.ended && !l.unread && len(l.rows) < 10 && size < 4*MaxLineBytes:
+		case !s.ended && !l.unread && len(l.rows) < 10 && size < 4*maxLineBytes:
 			continue
 		case len(l.rows) == 0 && !s.ended:
 			return nil, errNoRows
@@ -115,13 +115,13 @@ func (s *textSource) readHead() (*layout, error) {
 	}
 }
 
-var errLongLine = fmt.Errorf("a line is longer than the limit of %d bytes, or a quote is never closed", MaxLineBytes)
+var errLongLine = fmt.Errorf("a line is longer than the limit of %d bytes, or a quote is never closed", maxLineBytes)
 
 var errNoRows = fmt.Errorf("no row comes within the limit of %d lines or 4 MB, or a quote is never closed", maxLinesBefore)
 
 func hasLongLine(text []byte, newline byte) bool {
-	for len(text) > MaxLineBytes {
-		end := bytes.LastIndexByte(text[:MaxLineBytes+1], newline)
+	for len(text) > maxLineBytes {
+		end := bytes.LastIndexByte(text[:maxLineBytes+1], newline)
 		if end < 0 {
 			return true
 		}
@@ -169,7 +169,7 @@ func (s *textSource) next(c *chunk) (more bool) {
 			s.rest, c.text = append(s.rest[:0], c.text[length:]...), c.text[:length]
 			return true
 		}
-		if size > MaxLineBytes {
+		if size > maxLineBytes {
 			c.err = cellError{1, -1, errLongLine.Error()}
 			return false
 		}

@@ -1,17 +1,19 @@
 // Package recursion computes the experiment on the nearest-neighbour Robbins–Monro
-// recursion, as plain data. The simulator is ‖x‖² + ε, with x uniform on [−1, 1]^d
+// recursion. The simulator is ‖x‖² + ε, with x uniform on [−1, 1]^d
 // and ε uniform on [−½, ½], and the estimates are at x = 0.
 package recursion
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/conditional"
+	"example.com/sonde/internal/chart"
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
@@ -27,6 +29,19 @@ const (
 
 // A Pair holds a number for each of the two measures.
 type Pair struct{ Quantile, Superquantile float64 }
+
+// A Measure picks one number of a Pair.
+type Measure struct {
+	Name  string
+	Truth float64
+	Of    func(Pair) float64
+}
+
+// Measures are the quantile and the superquantile.
+var Measures = []Measure{
+	{"quantile", Quantile, func(p Pair) float64 { return p.Quantile }},
+	{"superquantile", Superquantile, func(p Pair) float64 { return p.Superquantile }},
+}
 
 // Textbook returns the options of the published recursion. An exponent of zero takes its default.
 func Textbook(gamma, beta float64) conditional.Options {
@@ -123,6 +138,25 @@ func ErrorMap(dim, runs, repetitions, side int) (Map, error) {
 		m.Errors[s/side] = append(m.Errors[s/side], row[0])
 	}
 	return m, err
+}
+
+// Panel draws the map of one measure, in some dimension.
+func (m Map) Panel(dim int, measure Measure) chart.Panel {
+	shades, least := &chart.Map{X: m.Exponents, Y: m.Exponents}, 1.0
+	for _, row := range m.Errors {
+		var line []float64
+		for _, pair := range row {
+			line, least = append(line, -math.Log(min(measure.Of(pair), 1))), min(least, measure.Of(pair))
+		}
+		shades.Z = append(shades.Z, line)
+	}
+	best := 1 / float64(1+dim)
+	return chart.Panel{
+		Title: fmt.Sprintf("%s, d = %d: RMSE from %.2g (light) to 1", measure.Name, dim, least), X: chart.Axis{Label: "β"}, Y: chart.Axis{Label: "γ"}, Map: shades,
+	}.Add(
+		chart.Series{Kind: chart.Crosses, Name: "best bound", Ink: chart.Red, X: []float64{best + 0.05}, Y: []float64{best}},
+		chart.Series{Kind: chart.Dashed, Name: "almost sure convergence", Ink: chart.Black, X: []float64{0.5, 1, 1, 0.5}, Y: []float64{0.5, 0.5, 1, 0.5}},
+	)
 }
 
 // Rates returns the r for which each mean squared error falls as size^−r, by least squares.
