@@ -124,3 +124,28 @@ func TestImpossibleLawsNameTheirParameter(t *testing.T) {
 		}
 	}
 }
+
+func TestInterpolatedQuantilesInvertTheTails(t *testing.T) {
+	for _, shape := range []float64{0.1, 0.6, 1, 2.5, 30, 2000} {
+		for i, law := range []dist.Law{must(dist.Gamma(shape, 3)), must(dist.Beta(shape, 1.5, 0, 2)), must(dist.Student(1+shape, 0, 2))} {
+			for p := 0.4999; p > 1e-22; p *= 0.93 {
+				if got := law.CDF(law.Quantile(p)); !scalar.EqualWithinRel(got/p, 1, 1e-9) {
+					t.Fatalf("law %d of shape %g: level %g comes back as %g", i, shape, p, got)
+				}
+			}
+		}
+	}
+}
+
+func BenchmarkQuantile(b *testing.B) {
+	for name, law := range map[string]dist.Law{
+		"normal": must(dist.Normal(0, 1)), "weibull": must(dist.Weibull(1.7, 2)), "gumbel": must(dist.Gumbel(0, 1)),
+		"gamma": must(dist.Gamma(2.5, 1)), "beta": must(dist.Beta(2, 3.5, 0, 1)), "student": must(dist.Student(4.5, 0, 1)),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for p := 0.5; b.Loop(); p = math.Mod(p+math.Phi, 1) {
+				law.Quantile(p)
+			}
+		})
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/design"
 )
@@ -55,9 +56,9 @@ func hypercubePeers() {
 		// The slow searches take minutes at the largest size.
 		if request.N <= 100 {
 			names += ",openturns_long"
-			results = must(peer.Run[peerHypercube]("r", "maximin.R", request.N, request.Dim))
+			results = bench.Must(peer.Run[peerHypercube]("r", "maximin.R", request.N, request.Dim))
 		}
-		for _, result := range append(results, must(peer.Run[peerHypercube]("py", "maximin.py", names, request.N, request.Dim))...) {
+		for _, result := range append(results, bench.Must(peer.Run[peerHypercube]("py", "maximin.py", names, request.N, request.Dim))...) {
 			fmt.Printf("  %s %.0f in CPU %.3g s\n", result.Peer, result.Sep2, result.Seconds)
 			if result.Peer == "openturns_long" {
 				race(request, result)

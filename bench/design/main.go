@@ -6,16 +6,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"math"
+	"strings"
 	"syscall"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/design"
 	"example.com/sonde/internal/table"
 )
@@ -29,28 +31,10 @@ var (
 
 func main() {
 	flag.Parse()
-	parts := map[string]func(){
+	bench.Parts(cmp.Or(strings.Join(flag.Args(), ","), "records,peers,large,square,cover,variance,d-optimal,sobol"), map[string]func(){
 		"records": hypercubeRecords, "peers": hypercubePeers, "large": largeHypercubes, "square": spreadings,
 		"cover": coverings, "variance": variances, "d-optimal": dOptimal, "sobol": sobol,
-	}
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"records", "peers", "large", "square", "cover", "variance", "d-optimal", "sobol"}
-	}
-	for _, name := range names {
-		if parts[name] == nil {
-			log.Fatalf("no part is named %q", name)
-		}
-		fmt.Printf("\n== %s\n", name)
-		parts[name]()
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
+	})
 }
 
 // cost is in seconds. The CPU time is that of all threads.
@@ -60,7 +44,7 @@ func (c cost) String() string { return fmt.Sprintf("%.3g s (CPU %.3g s)", c.wall
 
 func cpuSeconds() float64 {
 	var usage syscall.Rusage
-	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	bench.Check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 
@@ -73,7 +57,7 @@ func measure(work func()) cost {
 // run makes a design. The request's seed is added to that of the benchmark.
 func run(method design.Method, request design.Request) (points [][]float64, c cost) {
 	request.Seed += *seed
-	c = measure(func() { points = must(method(context.Background(), request)) })
+	c = measure(func() { points = bench.Must(method(context.Background(), request)) })
 	return points, c
 }
 
@@ -93,7 +77,7 @@ func readRows(path string, names ...string) [][]float64 {
 		fmt.Println("skipped: its flag names no table")
 		return nil
 	}
-	reader := must(table.Open(path, table.Options{}))
+	reader := bench.Must(table.Open(path, table.Options{}))
 	defer reader.Close()
-	return must(reader.ReadAll(context.Background(), table.Selection{Numbers: must(reader.Columns(names))})).Points(0, len(names))
+	return bench.Must(reader.ReadAll(context.Background(), table.Selection{Numbers: bench.Must(reader.Columns(names))})).Points(0, len(names))
 }

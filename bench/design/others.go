@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/design"
 )
@@ -49,7 +50,7 @@ func variances() {
 		request := design.Request{N: size[0], Dim: size[1]}
 		score := func(method design.Method) (design.Scores, cost) {
 			points, c := run(method, request)
-			return must(design.Score(context.Background(), points, request)).Design, c
+			return bench.Must(design.Score(context.Background(), points, request)).Design, c
 		}
 		mean, largest := math.Inf(1), math.Inf(1)
 		for _, method := range modelFree {
@@ -66,10 +67,10 @@ func variances() {
 func dOptimal() {
 	for _, size := range [][2]int{{3, 1}, {6, 2}, {30, 5}, {100, 10}} {
 		request := design.Request{N: size[0], Dim: size[1], Seed: *seed}
-		model := must(design.Polynomial(2, request))
+		model := bench.Must(design.Polynomial(2, request))
 		var weighted, exact design.Optimum
-		weightsCost := measure(func() { weighted = must(design.DOptimalWeights(context.Background(), model, request)) })
-		exactCost := measure(func() { exact = must(design.DOptimal(context.Background(), model, request)) })
+		weightsCost := measure(func() { weighted = bench.Must(design.DOptimalWeights(context.Background(), model, request)) })
+		exactCost := measure(func() { exact = bench.Must(design.DOptimal(context.Background(), model, request)) })
 		fmt.Printf("quadratic in %d: weights det %.9g, bound %.7f in %v; %d points, bound %.4f in %v\n",
 			size[1], math.Exp(weighted.LogDet), weighted.Efficiency, weightsCost, size[0], exact.Efficiency, exactCost)
 	}
@@ -92,14 +93,14 @@ func sobol() {
 	}
 	for _, size := range [][2]int{{1 << 10, 8}, {1 << 16, 10}, {1 << 20, 10}, {1 << 16, 100}, {1 << 12, 1000}} {
 		request := design.Request{N: size[0], Dim: size[1]}
-		scipy := must(peer.Run[result]("py", "sobol.py", request.N, request.Dim))[0]
+		scipy := bench.Must(peer.Run[result]("py", "sobol.py", request.N, request.Dim))[0]
 		rows := medianSeconds(func() { run(design.Sobol, request) })
-		flat := medianSeconds(func() { must(0, design.FillSobol(make([]float64, request.N*request.Dim), request.Dim, *seed)) })
+		flat := medianSeconds(func() { bench.Check(design.FillSobol(make([]float64, request.N*request.Dim), request.Dim, *seed)) })
 		buffer := make([]float64, request.N*request.Dim)
-		reused := medianSeconds(func() { must(0, design.FillSobol(buffer, request.Dim, *seed)) })
+		reused := medianSeconds(func() { bench.Check(design.FillSobol(buffer, request.Dim, *seed)) })
 		points, _ := run(design.UnscrambledSobol, request)
 		digest := sha256.New()
-		must(0, binary.Write(digest, binary.LittleEndian, slices.Concat(points...)))
+		bench.Check(binary.Write(digest, binary.LittleEndian, slices.Concat(points...)))
 		fmt.Printf("%d × %d: SciPy %.3g ms; ratios: rows %.1f, flat %.1f, flat and reused %.1f; equal when unscrambled: %v\n",
 			size[0], size[1], 1e3*scipy.Seconds, scipy.Seconds/rows, scipy.Seconds/flat, scipy.Seconds/reused,
 			fmt.Sprintf("%x", digest.Sum(nil)) == scipy.Digest)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/recursion"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/chart"
@@ -27,10 +28,10 @@ func criteria() (panels []chart.Panel) {
 		{"Branin, 85%", testfunc.Branin, 2, 7, 22, 0.85}, {"Hartmann-4, 5%", testfunc.Hartmann4, 4, 30, 90, 0.05}, {"Ackley-4, 97%", testfunc.Ackley, 4, 30, 90, 0.97},
 	} {
 		var y []float64
-		for _, u := range must(qmc.NewSobol(p.d, rng.New(1, "truth", 0))).Points(0, 1<<21) {
+		for _, u := range bench.Must(qmc.NewSobol(p.d, rng.New(1, "truth", 0))).Points(0, 1<<21) {
 			y = append(y, p.f(u))
 		}
-		truth, span := must(risk.Quantile(y, p.level)), must(risk.Quantile(y, 0.95))-must(risk.Quantile(y, 0.05))
+		truth, span := bench.Must(risk.Quantile(y, p.level)), bench.Must(risk.Quantile(y, 0.95))-bench.Must(risk.Quantile(y, 0.05))
 		panel := chart.Panel{Title: p.name, X: chart.Axis{Label: "runs"}, Y: chart.Axis{Label: "error, % of the 5-95% range", Log: true}}
 		sizes := recursion.Sizes(p.initial, p.budget, 6)
 		for i, criterion := range []string{"variance", "probability"} {
@@ -39,14 +40,14 @@ func criteria() (panels []chart.Panel) {
 				var runs []study.Run
 				for k, size := range sizes {
 					g := goal.Quantile{Levels: []float64{p.level}, Criterion: criterion}
-					s := must(study.New(study.Config{Space: testfunc.Cube(p.d), Goal: g, Budget: size, Initial: p.initial, Seed: seed}, runs...))
-					errors[k] = append(errors[k], 100*math.Abs(must(s.Run(ctx, study.Func(p.f))).Results[0].Value-truth)/span)
+					s := bench.Must(study.New(study.Config{Space: testfunc.Cube(p.d), Goal: g, Budget: size, Initial: p.initial, Seed: seed}, runs...))
+					errors[k] = append(errors[k], 100*math.Abs(bench.Must(s.Run(ctx, study.Func(p.f))).Results[0].Value-truth)/span)
 					runs = s.Runs()
 				}
 			}
 			s := chart.Series{Kind: []chart.Kind{chart.Line, chart.Dashed}[i], Name: criterion + " criterion", Ink: chart.Nth(i), X: asFloats(sizes)}
 			for _, all := range errors {
-				s.Y = append(s.Y, must(risk.Quantile(all, 0.5)))
+				s.Y = append(s.Y, bench.Must(risk.Quantile(all, 0.5)))
 			}
 			panel = panel.Add(s)
 		}

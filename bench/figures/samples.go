@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/recursion"
 	"example.com/sonde/internal/chart"
 	"example.com/sonde/internal/rng"
@@ -31,7 +32,7 @@ func paretoConvergence() (panels []chart.Panel) {
 		for g, truth := range []float64{q * a / max(a-1, 0), q * math.Exp(1/a), q * (1 + 1/a)} {
 			s := chart.Series{Name: names[g], Ink: chart.Nth(g)}
 			for _, n := range recursion.Sizes(100, len(values), 60) {
-				s.X, s.Y = append(s.X, float64(n)), append(s.Y, must(generators[g].Superquantile(values[:n], level, risk.Upper)))
+				s.X, s.Y = append(s.X, float64(n)), append(s.Y, bench.Must(generators[g].Superquantile(values[:n], level, risk.Upper)))
 			}
 			panel = panel.Add(s, chart.Series{Kind: chart.Levels, Ink: s.Ink, Y: []float64{truth}})
 		}
@@ -62,7 +63,7 @@ func doseErrors() []chart.Panel {
 		}
 		for g, generator := range generators {
 			for k, n := range sizes {
-				series[g].Y[k] += math.Abs(must(generator.Superquantile(values[:n], level, risk.Upper))/(median*truths[g])-1) / repetitions
+				series[g].Y[k] += math.Abs(bench.Must(generator.Superquantile(values[:n], level, risk.Upper))/(median*truths[g])-1) / repetitions
 			}
 		}
 	}

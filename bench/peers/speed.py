@@ -39,6 +39,11 @@ def sampled() -> Job:
     from scipy.stats import qmc
 
     method = FEATURE.split()[1]
+    if method == "under":
+        from scipy import stats
+
+        laws = [stats.norm(), stats.weibull_min(1.7), stats.gamma(2.5), stats.beta(2, 3.5), stats.t(4.5)]
+        return lambda: [law.ppf(u) for law, u in zip(laws, qmc.Sobol(5, rng=1).random(N).T, strict=True)], None
     if PEER == "Polars":
         import polars as pl
 

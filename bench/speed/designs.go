@@ -7,9 +7,18 @@ import (
 	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/design"
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/studyfile"
 )
 
 var ctx = context.Background()
+
+const laws = `[inputs]
+a = { law = "normal", mean = 0, sd = 1 }
+b = { law = "weibull", shape = 1.7, scale = 1 }
+c = { law = "gamma", shape = 2.5, scale = 1 }
+d = { law = "beta", alpha = 2, beta = 3.5, min = 0, max = 1 }
+e = { law = "student", df = 4.5, location = 0, scale = 1 }
+`
 
 func designs() []feature {
 	sampled := func(name string, method design.Method) feature {
@@ -47,6 +56,17 @@ func designs() []feature {
 		{
 			name: "design to CSV", unit: "points", sizes: []int{100, 100_000, 1_000_000}, order: 1,
 			command: "design sobol -n N -d 10", peers: []string{"Polars"},
+		},
+		{
+			name: "design under laws", unit: "points", sizes: []int{100, 100_000, 1_000_000}, order: 1,
+			command: "design sobol -n N --study laws.toml", peers: []string{"SciPy"},
+			prepare: func(int) { write("laws.toml", laws) },
+			library: func(n int) job {
+				return func() func() float64 {
+					bench.Must(design.Sobol(ctx, design.Request{N: n, Space: bench.Must(studyfile.LoadInputs("laws.toml")).Space}))
+					return nil
+				}
+			},
 		},
 		// The peers' searches are short, and so is this one.
 		searched("maximin-lhs --effort 0.001", design.MaximinLHS, 0.001, 90, "OpenTURNS", "SMT"),
