@@ -5,27 +5,20 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/recursion"
 	"example.com/sonde/internal/chart"
 	"example.com/sonde/internal/parametric"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 func main() {
 	folder := flag.String("o", filepath.Join("docs", "figures"), "the folder for the figures")
 	flag.Parse()
-	must(0, os.MkdirAll(*folder, 0o755))
+	bench.Check(os.MkdirAll(*folder, 0o755))
 	for _, figure := range []struct {
 		name   string
 		panels func() []chart.Panel
@@ -35,7 +28,7 @@ func main() {
 	} {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), figure.name) {
 			path := filepath.Join(*folder, figure.name+".png")
-			must(0, os.WriteFile(path, must(chart.Draw("png", 3, figure.panels()...)), 0o644))
+			bench.Check(os.WriteFile(path, bench.Must(chart.Draw("png", 3, figure.panels()...)), 0o644))
 			fmt.Println(path)
 		}
 	}
@@ -43,7 +36,7 @@ func main() {
 
 func neighbourMap() (panels []chart.Panel) {
 	for d := 1; d <= 3; d++ {
-		panels = append(panels, must(recursion.ErrorMap(d, 3000, 20, 9)).Panel(d, recursion.Measures[0]))
+		panels = append(panels, bench.Must(recursion.ErrorMap(d, 3000, 20, 9)).Panel(d, recursion.Measures[0]))
 	}
 	return panels
 }
@@ -55,7 +48,7 @@ func parametricRuns() (panels []chart.Panel) {
 		}
 		return y
 	}
-	for _, c := range must(parametric.Compare(context.Background(), 40, 1, nil)) {
+	for _, c := range bench.Must(parametric.Compare(context.Background(), 40, 1, nil)) {
 		panels = append(panels, chart.Panel{Title: c.Name, X: chart.Axis{Label: "x"}, Y: chart.Axis{Label: "response", Low: -1.5, High: 1.5}}.Add(
 			chart.Series{Kind: chart.Dashed, Name: "truth", Ink: chart.Black, X: parametric.Grid(), Y: at(parametric.Grid())},
 			chart.Series{Name: "model", X: parametric.Grid(), Y: c.Predictions},

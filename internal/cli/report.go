@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
@@ -89,7 +88,7 @@ func reportPage(cmd *cobra.Command, snapshot *campaign.Snapshot) (page report.Pa
 	}
 	text, err := os.ReadFile(file.Path)
 	page.Sections = append(page.Sections, report.Section{
-		Title: "To repeat the study", Listing: regexp.MustCompile(`://[^/\s"']*@`).ReplaceAllString(fmt.Sprintf("%.100000s", text), "://(hidden)@"),
+		Title: "To repeat the study", Listing: report.WithoutSecrets(fmt.Sprintf("%.100000s", text)),
 		Text: fmt.Sprintf("Run 'sonde run %s --budget %d --seed %d' on this file, beside the files that it names. This report is from sonde %s on %s/%s, with the SIMD path %s.",
 			filepath.Base(file.Path), snapshot.Budget, loop.Config().Seed, version(), runtime.GOOS, runtime.GOARCH, simd.Path()),
 	})

@@ -137,7 +137,7 @@ func Failures(runs []study.Run) (section report.Section) {
 	}
 	section = report.Section{Title: "Failed runs", Table: [][]string{{"Run", "Reason"}}}
 	for _, run := range failed[:min(most, len(failed))] {
-		section.Table = append(section.Table, []string{fmt.Sprint(run.ID), fmt.Sprintf("%.500s", cmp.Or(run.Reason, "none was given"))})
+		section.Table = append(section.Table, []string{fmt.Sprint(run.ID), fmt.Sprintf("%.500s", report.WithoutSecrets(cmp.Or(run.Reason, "none was given")))})
 	}
 	if len(failed) > most {
 		section.Text = fmt.Sprintf("The first %d of %d. 'sonde export' lists them all.", most, len(failed))
