@@ -21,7 +21,7 @@ func (f *fitter) calibrate(m *Model, leader *candidate) {
 		return
 	}
 	var ratios []float64
-	if n < 20*f.estimated(leader.form) && n <= 1200 {
+	if n < 40*f.estimated(leader.form) && n <= 1200 {
 		// Errors are smaller on runs that had much say in the parameters.
 		ratios, m.heldOut = f.holdOut(leader)
 	} else {
@@ -32,7 +32,7 @@ func (f *fitter) calibrate(m *Model, leader *candidate) {
 	}
 	// Few runs show the size of the errors only roughly, and had a say in the choice of the form.
 	// So their factor is drawn towards 1, and gets a margin. The constants come from trials on random functions.
-	trust, margin := max(0.5, 1-1.5/math.Sqrt(float64(freedom))), 1+22/float64(freedom)
+	trust, margin := max(0.5, 1-1.5/math.Sqrt(float64(freedom))), 1+15/float64(freedom)
 	m.calibration = math.Pow(inflation(ratios), trust) * margin * margin
 }
 
@@ -59,12 +59,13 @@ func (w warp) ratio(value float64, b belief) float64 {
 // estimated without its fold. It returns each error over its deviation, and the mean squared error.
 func (f *fitter) holdOut(leader *candidate) (ratios []float64, squaredError float64) {
 	s := f.seenBy(leader.form)
-	n, folds := len(s.y), 4
+	const folds = 4
+	n := len(s.y)
 	order, ratios, squares := shuffled(n), make([]float64, n), make([]float64, n)
 	parallel.For(folds, func(fold int) {
 		lo, hi := fold*n/folds, (fold+1)*n/folds
 		kept := s.subset(slices.Concat(order[:lo], order[hi:]))
-		refitted, _ := f.search(job{form: leader.form, start: leader.theta, effort: effort{evaluations: 3, tolerance: 0.05}}, kept)
+		refitted, _ := f.search(job{form: leader.form, start: leader.theta, effort: effort{evaluations: 12, tolerance: 0.05}}, kept)
 		o := newObjective(f.ctx, leader.form, s, f.Estimator, f.profiled())
 		if o.warp = refitted.warp; math.IsInf(o.evaluate(refitted.theta, nil), 1) {
 			return

@@ -204,6 +204,10 @@ func (c *contest) tryKernels(kernels []Kernel) {
 func (c *contest) vary(count int, changes ...func(*form)) {
 	var jobs []job
 	for _, old := range leaders(c.ranked, count) {
+		if old.score > c.ranked[0].score+float64(c.size())/4 {
+			// No one change makes up so much.
+			break
+		}
 		for _, change := range changes {
 			j := job{form: old.form, start: slices.Clone(old.theta)}
 			if change(&j.form); c.tried(j.form) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 )
@@ -69,4 +71,56 @@ func TestObjectiveGradient(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestInformationMatchesItsDefinition(t *testing.T) {
+	x := cube(1, 30, 2)
+	f := newFrame(x, wave(x), &Options{})
+	s := newSites(&f, x, wave(x), num.Filled(len(x), 0.01))
+	theta := []float64{-1, -0.5, -2, 0.3, 0, 0.3, -0.6}
+	for _, kernel := range Kernels() {
+		o := newObjective(t.Context(), form{kernel, Linear, Linear.terms(s.x), true, true, false}, s, Restricted, false)
+		// P's derivative is −P·dC·P, so α = Py moves by −Pv, and vᵀPv is the square of that under C.
+		var moves [][]float64
+		for k := range theta {
+			move := make([]float64, len(x))
+			for _, step := range []float64{1e-5, -1e-5} {
+				at := slices.Clone(theta)
+				at[k] += step
+				o.evaluate(at, nil)
+				floats.AddScaled(move, 1/(2*step*o.variance), o.system.weights[:len(x)])
+			}
+			moves = append(moves, move)
+		}
+		got, want := num.Zeros(len(theta), len(theta)), num.Zeros(len(theta), len(theta))
+		o.evaluate(theta, make([]float64, len(theta)))
+		o.inform(got, 1)
+		for i, a := range s.x {
+			for j, b := range s.x {
+				c := correlation(o.system.metric, a, b)
+				if i == j {
+					c += o.system.nuggets[i]
+				}
+				for k, move := range moves {
+					floats.AddScaled(want[k], o.variance*c*move[i]/2, num.Column(moves, j))
+				}
+			}
+		}
+		near(t, kernel.String(), slices.Concat(got...), slices.Concat(want...), 1e-4)
+	}
+}
+
+func TestDescentKeepsToBounds(t *testing.T) {
+	var last []float64
+	// The information is ten times too large, and lacks the coupling.
+	theta, value := descent{
+		low: []float64{-9, 0.5, 2}, high: []float64{9, 9, 2}, effort: effort{evaluations: 40, tolerance: 1e-12},
+		evaluate: func(x, gradient []float64) float64 {
+			last, gradient[0], gradient[1] = slices.Clone(x), math.Sinh(x[0]-x[1]), 2*x[1]-math.Sinh(x[0]-x[1])
+			return math.Cosh(x[0]-x[1]) + x[1]*x[1] + x[2]
+		},
+		inform: func(_ []float64, matrix [][]float64) { matrix[0][0], matrix[1][1] = 10, 30 },
+	}.from([]float64{-3, 4, 0})
+	near(t, "minimum", append(theta, value), []float64{0.5, 0.5, 2, 3.25}, 1e-5)
+	near(t, "last evaluation", last, theta, 0)
 }

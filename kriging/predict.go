@@ -179,11 +179,3 @@ func (j *jet) add(weight float64, other jet) {
 	j.value += weight * other.value
 	floats.AddScaled(j.gradient, weight, other.gradient)
 }
-
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}

@@ -159,6 +159,15 @@ func (s *sites) subset(indices []int) *sites {
 	return &sites{x: pick(s.x, indices), y: pick(s.y, indices), noise: pick(s.noise, indices)}
 }
 
+// indices returns the numbers below n.
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
 func pick[T any](values []T, indices []int) []T {
 	picked := make([]T, len(indices))
 	for i, index := range indices {

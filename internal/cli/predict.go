@@ -102,7 +102,7 @@ func (c *predictCommand) run(cmd *cobra.Command, modelPath, tablePath string) er
 		}
 		return writeErr
 	})
-	if bar.Clear(); err != nil && written == 0 {
+	if err != nil && written == 0 {
 		return userError(cmd, err)
 	}
 	if err := cmp.Or(writeErr, w.Flush(), userError(cmd, err)); err != nil {
