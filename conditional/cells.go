@@ -12,7 +12,8 @@ import (
 // cells groups neighbouring runs, each group with a histogram of its residuals.
 // A neighbourhood of any size is then a weighted sum of a few hundred histograms.
 type cells struct {
-	frame   frame
+	frame frame
+	// members lists each cell's runs, in rising order.
 	members [][]int32
 	centres cloud
 	halves  [2][]simd.Row

@@ -395,3 +395,14 @@ func TestIntervalsAllowForPoorCalibration(t *testing.T) {
 		t.Errorf("the gap is %v, want 0.02 for sampling and 0.05 for the miss", gap)
 	}
 }
+
+// The far tail thickens with the second input, while the quantiles up to 0.9 stay as they are.
+func TestDriftOfTheFarTail(t *testing.T) {
+	x, y := simulator(func(x []float64, u float64) float64 { return u + 200*(1+x[1])*max(0, u-0.99) }).draw(6000, 2, 1)
+	result := mustAnswer(t, mustFit(t, x, y, Options{Method: LocationScale}), [][]float64{{0, -0.9}, {0, 0.9}}, levels(0.9))
+	for i, want := range []float64{0.96, 1.14} {
+		if v := result.Values[i][1]; want < v.Low || want > v.High {
+			t.Errorf("%+v misses %v", v, want)
+		}
+	}
+}

@@ -44,6 +44,8 @@ type site struct {
 	slices   []slice
 	// failed is the share of the runs nearby that failed, and miss how far held-out runs were from the level at hand.
 	failed, miss float64
+	// drift is how far the mean of that level's tail of residuals seems to be off.
+	drift float64
 }
 
 // reach is how many standard errors an interval extends below and above its value.
@@ -60,7 +62,7 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 	if err != nil {
 		return err
 	}
-	misses := make([]float64, len(calibrations))
+	misses, drifts := make([]float64, len(calibrations)), e.drifts(q)
 	for k, c := range calibrations {
 		misses[k] = c.miss()
 	}
@@ -82,8 +84,9 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 			}
 			s.location, s.scale = place.location[i], place.scale[i]
 			s.variance = func(z float64) float64 { return e.varianceFactor() * place.variance(i, z) }
+			point := e.frame.point(columns, i)
 			for k, level := range q.Levels {
-				s.failed, s.miss = q.failedAt(lo+i), misses[k]
+				s.failed, s.miss, s.drift = q.failedAt(lo+i), misses[k], drifts[k].at(point)
 				s.measure(q, level, reaches[k*(1+len(q.generators)):], q.level(row, k))
 			}
 		}
@@ -146,7 +149,10 @@ func (s *site) measure(q *question, level float64, reaches []reach, values []Int
 	for m, g := range q.generators {
 		mean, spread := s.tailMean(g, level, q.share(level))
 		residual := (s.reduce(mean) - s.location) / s.scale
-		values[1+m] = s.interval(q, mean, residual, gap(reaches[1+m].below, q.below, spread, under), gap(reaches[1+m].above, q.above, spread, over))
+		// The drift was shrunk, and may well be twice as large.
+		below := gap(reaches[1+m].below, q.below, spread, under) + s.distance(residual, residual+min(0, 2*s.drift))
+		above := gap(reaches[1+m].above, q.above, spread, over) + s.distance(residual, residual+max(0, 2*s.drift))
+		values[1+m] = s.interval(q, mean, residual, below, above)
 	}
 }
 

@@ -75,45 +75,45 @@ func (e *shaper) near(v *view, neighbours int) law {
 	return e.pool.law(&h, runs, e.prior())
 }
 
-// heldOut implements estimator. A run's quantiles use neither its own fit nor its own cell or fold.
-func (e *shaper) heldOut(_ context.Context, levels []float64, count int, visit func(run int, quantiles []float64)) error {
-	z, quantiles := make([]float64, len(levels)), make([]float64, len(levels))
-	use := func(l law) {
-		for k, level := range levels {
-			z[k] = l.quantile(level)
-		}
-	}
-	show := func(run int) {
-		if run >= count {
-			return
-		}
-		for k := range z {
-			quantiles[k] = e.output(e.location[run], e.scale[run], z[k])
-		}
-		visit(run, quantiles)
-	}
+// eachLaw visits the first count runs in groups, each with a law that uses neither its cell nor its fold.
+func (e *shaper) eachLaw(count int, visit func(l *law, runs []int32)) {
 	if e.cells != nil {
 		v := e.cells.view()
 		for cell, members := range e.cells.members {
 			v.lookFromCell(cell)
-			use(e.near(v, e.neighbours))
-			for _, run := range members {
-				show(int(run))
-			}
+			end, _ := slices.BinarySearch(members, int32(count))
+			visit(new(e.near(v, e.neighbours)), members[:end])
 		}
-		return nil
+		return
 	}
+	var runs []int32
 	for k := range e.runs.folds() {
 		lo, hi := e.runs.fold(k)
 		var h histogram
 		for _, b := range series.Without(e.binOf, lo, hi) {
 			*h.bin(int(b))++
 		}
-		use(e.pool.law(&h, 1, 0))
-		for run := lo; run < hi; run++ {
-			show(run)
+		for runs = runs[:0]; lo < min(hi, count); lo++ {
+			runs = append(runs, int32(lo))
 		}
+		visit(new(e.pool.law(&h, 1, 0)), runs)
 	}
+}
+
+// heldOut implements estimator. A run's location and scale are those of a fit that did not see it.
+func (e *shaper) heldOut(_ context.Context, levels []float64, count int, visit func(run int, quantiles []float64)) error {
+	z, quantiles := make([]float64, len(levels)), make([]float64, len(levels))
+	e.eachLaw(count, func(l *law, runs []int32) {
+		for k, level := range levels {
+			z[k] = l.quantile(level)
+		}
+		for _, run := range runs {
+			for k := range z {
+				quantiles[k] = e.output(e.location[run], e.scale[run], z[k])
+			}
+			visit(int(run), quantiles)
+		}
+	})
 	return nil
 }
 

@@ -127,7 +127,10 @@ func realTables() {
 			}
 			own := crossValidate(x, y, fold, folds, levels)
 			for k, level := range levels {
-				results := baselines("folds", level, csv(x, y, fold))
+				results := make([]baseline, 2)
+				if int(seed) < *peers {
+					results = baselines("folds", level, csv(x, y, fold))
+				}
 				for j, loss := range []float64{results[0].Error, results[1].Error, own[k]} {
 					losses[k][j] += loss / float64(*seeds)
 				}

@@ -272,7 +272,7 @@ func (m *Model) Residuals(problem Problem, fitted []float64) []float64 {
 	if s == nil {
 		return residuals
 	}
-	for i, variance := range m.variances(problem.Points) {
+	for i, variance := range m.variances(problem.Points, 0) {
 		weight := problem.InverseScale[i]
 		leverage := min(0.9, variance*weight*weight*s.slope*s.slope/s.variance)
 		residuals[i] += leverage / (1 - leverage) * pulls[i] / (s.slope * weight)

@@ -55,18 +55,19 @@ func (m *Model) At(points *Points) []float64 {
 	return values
 }
 
-// Errors returns the mean squared error of the function at each point. A model of
-// many terms leaves out many small ones, which add about as much again as its own.
+// Errors returns the mean squared error of the function at each point, but for that of its mean,
+// which the residuals take up. A model of many terms leaves out many small ones,
+// which add about as much again as its own.
 func (m *Model) Errors(points *Points) []float64 {
-	errors := m.variances(points)
+	errors := m.variances(points, 1)
 	floats.Scale(1+m.freedom/(m.freedom+40), errors)
 	return errors
 }
 
-// variances returns the posterior variance at each point.
-func (m *Model) variances(points *Points) []float64 {
+// variances returns the posterior variance at each point that the features from the given one on add to those before.
+func (m *Model) variances(points *Points, first int) []float64 {
 	variances := make([]float64, points.n)
-	if m.posterior == nil {
+	if m.posterior == nil || len(m.features) == first {
 		return variances
 	}
 	scratch := make([][]linalg.Panel, points.parts())
@@ -85,7 +86,7 @@ func (m *Model) variances(points *Points) []float64 {
 		for j, panel := range panels {
 			var squares simd.Row
 			m.posterior.ForwardPanel(panel)
-			simd.Squares(&squares, panel, 1)
+			simd.Squares(&squares, panel[first:], 1)
 			copy(variances[c.lo+j*simd.Width:c.hi], squares[:])
 		}
 	})
