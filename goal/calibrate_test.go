@@ -98,7 +98,7 @@ func TestProfileEndsRaiseTheSquaresByTheAllowance(t *testing.T) {
 }
 
 func TestCalibrationIntervalsCover(t *testing.T) {
-	skipLongStudy(t)
+	skipIfShort(t)
 	const studies = 60
 	covered := 0
 	for seed := range uint64(studies) {

@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,7 +30,8 @@ func (g Diversity) Check(config study.Config) error {
 func (g Diversity) Propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {
 	outputs, _ := modelledOutputs("diversity", state.Config, g.Outputs)
 	criterion := func() (study.Criterion, error) { return diversity.Criterion(ctx, state, outputs) }
-	return state.Choose(ctx, n, study.Plan{Step: 0.15, Allowed: domain.New(state.Space).Contains, Criteria: []func() (study.Criterion, error){criterion}})
+	proposals, err := state.Choose(ctx, n, study.Plan{Step: 0.15, Allowed: domain.New(state.Space).Contains, Criteria: []func() (study.Criterion, error){criterion}})
+	return proposals, cmp.Or(err, ctx.Err())
 }
 
 // Assess implements study.Goal.

@@ -13,7 +13,7 @@ import (
 )
 
 func TestDiversityFillsTheHalfDisc(t *testing.T) {
-	skipLongStudy(t)
+	skipIfShort(t)
 	// Each output is in units of its range.
 	polar := func(r, angle float64) []float64 { return []float64{r * math.Cos(angle) / 2, r * math.Sin(angle)} }
 	var seen [][]float64
@@ -30,6 +30,20 @@ func TestDiversityFillsTheHalfDisc(t *testing.T) {
 	// A maximin hypercube leaves 0.44, and single studies scatter around 0.18.
 	if reported := answer.Results[0].Value; fill > 0.25 || math.Abs(reported-fill) > 0.07 {
 		t.Errorf("the fill distance is %v, reported as %v", fill, reported)
+	}
+}
+
+func TestDiversityDoesNotHuntInAJump(t *testing.T) {
+	skipIfShort(t)
+	_, answer := surveyed(t, study.Config{Space: testfunc.Cube(2), Goal: goal.Diversity{}, Budget: 40}, study.Func(func(x []float64) float64 {
+		if x[0]+x[1] < 1.1 {
+			return x[0] * x[0]
+		}
+		return x[0]*x[0] + 2
+	}))
+	// The middle of the jump lies a sixth of the range from any output.
+	if answer.Results[0].Value > 0.1 {
+		t.Errorf("got %+v", answer)
 	}
 }
 

@@ -14,20 +14,11 @@ import (
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/special"
-	"example.com/sonde/kriging"
 	"example.com/sonde/study"
 )
 
 // pairs is the number of antithetic pairs of draws behind an expected distance.
 const pairs = 8
-
-// An axis is one output, on the scale from 0 to 1 of its range so far.
-type axis struct {
-	model     *kriging.Model
-	low, span float64
-}
-
-func (a axis) scaled(y float64) float64 { return (y - a.low) / a.span }
 
 // A survey is the outputs seen, with models of where others lie.
 type survey struct {
@@ -49,7 +40,11 @@ func newSurvey(ctx context.Context, state *study.State, outputs []int) (s survey
 		if err != nil {
 			return s, err
 		}
-		if s.axes = append(s.axes, axis{surrogate.Model, low, high - low}); s.seen == nil {
+		a := axis{model: surrogate.Model, low: low, span: high - low}
+		if err := a.split(ctx); err != nil {
+			return s, err
+		}
+		if s.axes = append(s.axes, a); s.seen == nil {
 			s.seen = make([][]float64, len(y))
 		}
 		for i, value := range y {
@@ -61,13 +56,11 @@ func newSurvey(ctx context.Context, state *study.State, outputs []int) (s survey
 
 // predict returns the outputs that the models expect at each point.
 func (s survey) predict(points [][]float64) [][]float64 {
-	outputs := num.Rows(make([]float64, len(points)*len(s.axes)), len(s.axes))
+	means := make([][]float64, len(s.axes))
 	for k, a := range s.axes {
-		for i, mean := range a.model.Mean(points) {
-			outputs[i][k] = a.scaled(mean)
-		}
+		means[k], _ = a.predict(points, false)
 	}
-	return outputs
+	return num.Transpose(means)
 }
 
 // Fill returns the largest distance from outputs that the models predict to the
@@ -81,19 +74,26 @@ func Fill(ctx context.Context, state *study.State, outputs []int) (float64, erro
 	if err != nil {
 		return 0, err
 	}
-	region, largest := domain.New(state.Space), 0.0
+	region := domain.New(state.Space)
 	points := region.Candidates(8192, rng.New(state.Seed, "fill distance", 0))
-	chances := failures.Chances(points)
-	for i, outputs := range s.predict(points) {
-		if gap := domain.Gap(outputs, s.seen); gap > largest && chances[i] < 0.35 && region.Contains(state.Space.FromModel(points[i])) {
-			largest = gap
+	gaps := make([]float64, len(points))
+	parallel.Chunks(len(points), 96, func(lo, hi int) {
+		if ctx.Err() != nil {
+			return
 		}
-	}
-	return math.Sqrt(largest), nil
+		chances := failures.Chances(points[lo:hi])
+		for i, outputs := range s.predict(points[lo:hi]) {
+			if chances[i] < 0.35 && region.Contains(state.Space.FromModel(points[lo+i])) {
+				gaps[lo+i] = domain.Gap(outputs, s.seen)
+			}
+		}
+	})
+	return math.Sqrt(floats.Max(gaps)), ctx.Err()
 }
 
 type criterion struct {
 	survey
+	ctx context.Context
 	// draws count deviations from the mean of each output.
 	draws      [][]float64
 	candidates [][]float64
@@ -105,7 +105,7 @@ func Criterion(ctx context.Context, state *study.State, outputs []int) (study.Cr
 	if err != nil || s.axes == nil {
 		return nil, err
 	}
-	c, random := criterion{survey: s}, rng.New(state.Seed, "diversity", len(state.Runs))
+	c, random := criterion{survey: s, ctx: ctx}, rng.New(state.Seed, "diversity", len(state.Runs))
 	// A run on the off chance pays only if there are runs left to follow it up.
 	left := state.Planned - state.Budget + state.Remaining
 	daring := min(max(float64(left)/float64(max(state.Planned-state.Initial, 1)), 0.3), 1)
@@ -126,14 +126,17 @@ func (c criterion) Score(points [][]float64) []float64 {
 	parallel.Chunks(len(points), 96, func(lo, hi int) {
 		means, variances := make([][]float64, len(c.axes)), make([][]float64, len(c.axes))
 		for k, a := range c.axes {
-			means[k], variances[k] = a.model.Predict(points[lo:hi])
+			if c.ctx.Err() != nil {
+				return
+			}
+			means[k], variances[k] = a.predict(points[lo:hi], true)
 		}
 		outputs := make([]float64, len(c.axes))
 		for i := range hi - lo {
 			sum := 0.0
 			for _, z := range c.draws {
-				for k, a := range c.axes {
-					outputs[k] = a.scaled(means[k][i] + z[k]*math.Sqrt(variances[k][i]+a.model.Noise()))
+				for k := range outputs {
+					outputs[k] = means[k][i] + z[k]*math.Sqrt(variances[k][i])
 				}
 				sum += math.Sqrt(domain.Gap(outputs, c.seen))
 			}
