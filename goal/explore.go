@@ -110,7 +110,7 @@ func (g Explore) judge(ctx context.Context, state *study.State, output int, answ
 	}
 	if state.Rough {
 		q2, err := explore.Glance(ctx, state, output)
-		answer.Results = append(answer.Results, risk.Estimate{Measure: "q2", Output: name, Value: q2})
+		answer.Results = append(answer.Results, risk.Estimate{Measure: "q2", Output: name, Method: "leave-one-out", Value: q2})
 		return err
 	}
 	q, err := explore.Judge(ctx, state, output, state.Counts.Done)
@@ -118,17 +118,21 @@ func (g Explore) judge(ctx context.Context, state *study.State, output int, answ
 		return err
 	}
 	result := func(measure string, of func(explore.Accuracy) float64) risk.Estimate {
-		e := risk.Estimate{Measure: measure, Output: name, Value: of(q.LeaveOneOut)}
-		e.Method, e.Alternative = "leave-one-out", &risk.Alternative{Method: "integrated", Value: of(q.Integrated)}
-		return e
+		return risk.Estimate{
+			Measure: measure, Output: name, Method: "integrated", Value: of(q.Integrated), Confidence: risk.DefaultConfidence,
+			Low: min(of(q.Best), of(q.Worst)), High: max(of(q.Best), of(q.Worst)),
+			Alternative: &risk.Alternative{Method: "leave-one-out", Value: of(q.LeaveOneOut)},
+		}
 	}
 	answer.Results = append(answer.Results, result("q2", explore.Accuracy.Q2), result("rmse", explore.Accuracy.RMSE))
-	answer.Notes = append(answer.Notes, fmt.Sprintf("over the input law, expect for %s a Q2 near %s and an RMSE near %.2g", name, nines(q.Integrated.Q2()), q.Integrated.RMSE()))
+	answer.Notes = append(answer.Notes, fmt.Sprintf("leave-one-out gives %s a Q2 of %s and an RMSE of %.2g", name, nines(q.LeaveOneOut.Q2()), q.LeaveOneOut.RMSE()))
 	if share := math.Sqrt(q.Noise / q.Integrated.Variance); !state.Stochastic && share > 0.003 && q.Noise > q.LeaveOneOut.Squares/4 {
-		answer.Notes = append(answer.Notes, fmt.Sprintf("the surrogate takes %.2g%% of the deviation of %s for noise; if the simulator is random, set stochastic = true", 100*share, name))
+		answer.Notes = append(answer.Notes, fmt.Sprintf("the surrogate takes %.2g%% of the deviation of %s for noise, which is part of its error", 100*share, name))
 	}
-	if q.Doubt != "" {
-		answer.Warnings = append(answer.Warnings, fmt.Sprintf("leave-one-out is a poor guide to the true error of %s: %s", name, q.Doubt))
+	if doubt := fmt.Sprintf("leave-one-out is a poor guide to the true error of %s: %s", name, q.Doubt); math.IsInf(q.Worst.Squares, 1) {
+		answer.Warnings = append(answer.Warnings, doubt+"; so the error has no upper bound")
+	} else if q.Doubt != "" {
+		answer.Notes = append(answer.Notes, doubt+"; the estimate and its interval allow for that")
 	}
 	switch ceiling := 1 - q.Noise/q.Integrated.Variance; {
 	case g.Q2 == 0:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -35,12 +36,6 @@ func surveyed(t *testing.T, config study.Config, simulator study.Simulator) (x [
 	return x, answer
 }
 
-func skipLongStudy(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs long studies")
-	}
-}
-
 // unexplained is 1 − Q² of kriging on runs at x, over the unit square.
 func unexplained(t *testing.T, f func([]float64) float64, x [][]float64) float64 {
 	at := func(points [][]float64) (y []float64) {
@@ -63,7 +58,7 @@ func cornerHill(u []float64) float64 {
 }
 
 func TestExploreHalvesTheErrorWhereTheActionIsLocal(t *testing.T) {
-	skipLongStudy(t)
+	skipIfShort(t)
 	even, _ := design.MaximinLHS(t.Context(), design.Request{N: 40, Dim: 2, Effort: 0.02})
 	for _, criterion := range []string{"", "committee", "bootstrap"} {
 		x, _ := surveyed(t, study.Config{Space: testfunc.Cube(2), Goal: goal.Explore{Criterion: criterion}, Budget: 40, Seed: 2}, study.Func(cornerHill))
@@ -74,9 +69,9 @@ func TestExploreHalvesTheErrorWhereTheActionIsLocal(t *testing.T) {
 }
 
 func TestExploreStopsAtTheQ2Wanted(t *testing.T) {
-	skipLongStudy(t)
+	skipIfShort(t)
 	x, answer := surveyed(t, study.Config{Space: testfunc.Cube(2), Goal: goal.Explore{Q2: 0.99}, Budget: 100, Seed: 1}, study.Func(testfunc.Branin))
-	if truth := 1 - unexplained(t, testfunc.Branin, x); len(x) > 40 || truth < 0.99 || answer.Results[0].Value < 0.99 {
+	if truth := 1 - unexplained(t, testfunc.Branin, x); len(x) > 40 || truth < max(0.99, answer.Results[0].Low) || truth > answer.Results[0].High {
 		t.Errorf("it stopped after %d runs at a true Q² of %v: %+v", len(x), truth, answer)
 	}
 }
@@ -113,7 +108,7 @@ func TestLeaveOneOutMisleadsOnCrowdedRuns(t *testing.T) {
 		t.Fatal(err)
 	}
 	answer, err := s.Assess(t.Context())
-	if q2 := answer.Results[0]; err != nil || q2.Value < 0.999 || !warns(answer, "do not cover") {
+	if q2 := answer.Results[0]; err != nil || q2.Alternative.Value < 0.999 || q2.Low > 0.3 || !strings.Contains(fmt.Sprint(answer.Notes), "do not cover") {
 		t.Errorf("%+v, %v", answer, err)
 	}
 }
@@ -176,7 +171,7 @@ func TestSurveysUseUpASmallSpace(t *testing.T) {
 }
 
 func TestSurveysAvoidFailuresAndFarTails(t *testing.T) {
-	skipLongStudy(t)
+	skipIfShort(t)
 	inputs := testfunc.Normal(2, 0.5, 0.2, 0.5)
 	for _, g := range surveys()[:5] {
 		x, answer := surveyed(t, study.Config{Space: inputs, Goal: g, Budget: 30, Seed: 1}, func(_ context.Context, run study.Run) ([]float64, error) {
@@ -193,7 +188,7 @@ func TestSurveysAvoidFailuresAndFarTails(t *testing.T) {
 }
 
 func TestSurveysDoNotDependOnUnits(t *testing.T) {
-	skipLongStudy(t)
+	skipIfShort(t)
 	wide, _ := dist.Uniform(3e7, 4e7)
 	narrow, _ := dist.Uniform(0, 1e-8)
 	inputs, _ := space.New(space.Input{Name: "a", Law: wide}, space.Input{Name: "b", Law: narrow})

@@ -93,7 +93,7 @@ func countsText(c study.Counts) string {
 
 // measureTitles name the measures that have no level, where their own names will not do.
 var measureTitles = map[string]string{
-	"q2": "Leave-one-out Q2", "rmse": "Leave-one-out RMSE",
+	"q2": "Q2", "rmse": "RMSE",
 	"smallest": "Smallest value", "largest": "Largest value",
 }
 

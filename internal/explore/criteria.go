@@ -77,8 +77,10 @@ func Criterion(ctx context.Context, state *study.State, output int, rule Rule, b
 	if c.nodes, c.weights, err = quadrature(ctx, state, nodeCount(len(y)), random); err != nil {
 		return nil, err
 	}
-	floats.Mul(c.weights, squaredSlopes(surrogate.Warp, surrogate.Mean(c.nodes)))
+	means := surrogate.Mean(c.nodes)
+	floats.Mul(c.weights, squaredSlopes(surrogate.Warp, means))
 	if rule == Local {
+		floats.Mul(c.weights, prominences(surrogate.Warp, means))
 		for j, scale := range localScales(surrogate.Model, c.nodes) {
 			c.weights[j] *= math.Pow(scale, contrast)
 		}

@@ -38,6 +38,8 @@ type Quality struct {
 	Integrated Accuracy
 	// Noise is the part of Integrated's squared error that no number of runs takes away.
 	Noise float64
+	// Best and Worst bound the true accuracy. Worst's error is infinite if the runs cannot bound it.
+	Best, Worst Accuracy
 	// Doubt, unless empty, says why leave-one-out is a poor guide.
 	Doubt string
 }
@@ -137,21 +139,31 @@ func judge(ctx context.Context, state *study.State, x [][]float64, y []float64) 
 	q.Noise = min(model.Noise(), q.LeaveOneOut.Squares)
 	q.Integrated.Squares = flattery*stat.Mean(squares, weights) + q.Noise
 	q.Integrated.Variance = stat.PopVariance(means, weights) + q.Integrated.Squares
-
+	q.bound(len(y))
 	switch ratio := math.Sqrt((1 - q.Integrated.Q2()) / (1 - q.LeaveOneOut.Q2())); {
 	case len(y) < FewestTrusted(state) && float64(len(y)) < state.Space.Count():
 		q.Doubt = fmt.Sprintf("with %d inputs it takes %d runs to rule out a fit by chance", state.Space.Dim(), FewestTrusted(state))
+		q.Worst.Squares = math.Inf(1)
 	case max(1-q.Integrated.Q2(), 1-q.LeaveOneOut.Q2()) < 1e-8:
 	case flattery > 4 && ratio > 1, flattery > 2 && ratio > 2:
-		q.Doubt = "runs that the model's parameters have not seen are predicted far worse, so the error is likely larger"
+		q.Doubt = "runs that the model's parameters have not seen are predicted far worse"
 	case ratio > 2:
-		q.Doubt = "the runs do not cover the input law evenly, so the error is likely larger"
+		q.Doubt = "the runs do not cover the input law evenly"
 	case ratio < 0.5:
-		q.Doubt = "the runs stand where the output is hardest to predict, and leaving one out opens a wide hole, so the error is likely smaller"
+		q.Doubt = "the runs stand where the output is hardest to predict, and leaving one out opens a wide hole"
 	case largest > 0.6:
 		q.Doubt = fmt.Sprintf("one run makes %.0f%% of its squared error, so the output may have more such features that no run has met", 100*largest)
+		q.Worst.Squares = math.Inf(1)
 	}
 	return q, nil
+}
+
+// bound lets the error be half that of the better estimate, or twice that of the worse. Noise is known more surely.
+func (q *Quality) bound(runs int) {
+	variance, slack := q.Integrated.Variance, 1+3*math.Sqrt(2/float64(runs))
+	a, b := q.Integrated.Squares-q.Noise, max((1-q.LeaveOneOut.Q2())*variance-q.Noise, 0)
+	q.Best = Accuracy{q.Noise/slack + min(a, b)/4, variance}
+	q.Worst = Accuracy{q.Noise*slack + 4*max(a, b), variance}
 }
 
 // FewestTrusted is the number of runs below which no estimate of the accuracy can be trusted.

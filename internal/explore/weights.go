@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -42,6 +43,23 @@ func squaredSlopes(warp study.Warp, values []float64) []float64 {
 		}
 	}
 	return slopes
+}
+
+// prominences weigh the places where the output, given on a warp's scale, stands out from a plain. They draw
+// runs to a feature before any miss shows it to be rough. Where the outputs spread evenly they are all 1.
+func prominences(warp study.Warp, values []float64) []float64 {
+	// normalMedian is the median of a normal value's squared distance from its centre, in variances.
+	const normalMedian = 0.455
+	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+	centre, weights := warp.Inverse(median(values)), make([]float64, len(values))
+	for j, v := range values {
+		weights[j] = math.Abs(warp.Inverse(v) - centre)
+	}
+	floats.Scale(math.Sqrt(float64(len(values)))/max(floats.Norm(weights, 2), 1e-300), weights)
+	floats.Mul(weights, weights)
+	floats.Scale(max(0, 1-2*median(weights)/normalMedian), weights)
+	floats.AddConst(1, weights)
+	return weights
 }
 
 // missRatios returns each run's squared leave-one-out error over its variance.
