@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -108,7 +107,7 @@ func TestLeaveOneOutMisleadsOnCrowdedRuns(t *testing.T) {
 		t.Fatal(err)
 	}
 	answer, err := s.Assess(t.Context())
-	if q2 := answer.Results[0]; err != nil || q2.Alternative.Value < 0.999 || q2.Low > 0.3 || !strings.Contains(fmt.Sprint(answer.Notes), "do not cover") {
+	if q2 := answer.Results[0]; err != nil || q2.Alternative.Value < 0.999 || !math.IsInf(q2.Low, -1) || !warns(answer, "do not cover") {
 		t.Errorf("%+v, %v", answer, err)
 	}
 }

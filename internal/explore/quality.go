@@ -145,6 +145,9 @@ func judge(ctx context.Context, state *study.State, x [][]float64, y []float64) 
 		q.Doubt = fmt.Sprintf("with %d inputs it takes %d runs to rule out a fit by chance", state.Space.Dim(), FewestTrusted(state))
 		q.Worst.Squares = math.Inf(1)
 	case max(1-q.Integrated.Q2(), 1-q.LeaveOneOut.Q2()) < 1e-8:
+	case ratio > 10:
+		q.Doubt = "the runs do not cover the input law, and much of it is left to extrapolation"
+		q.Worst.Squares = math.Inf(1)
 	case flattery > 4 && ratio > 1, flattery > 2 && ratio > 2:
 		q.Doubt = "runs that the model's parameters have not seen are predicted far worse"
 	case ratio > 2:
