@@ -277,7 +277,7 @@ func (k sketch) trails(e *shaper) bool {
 		own := k.residuals[i] / e.scale[i]
 		g.add(min(own*own, 16) - min(z*z, 16))
 	}
-	return g.exceeds(1)
+	return g.exceeds(3)
 }
 
 // learnKriging fits the scale of a sketch's residuals, and then kriging with that scale as its noise.

@@ -200,7 +200,7 @@ func orthonormal(functions [][]float64, weights []float64, count int) [][]float6
 	kept := [][]float64{slices.Repeat([]float64{1}, len(weights))}
 	weighted := [][]float64{weights}
 	for _, f := range functions {
-		before := floats.Norm(f, math.Inf(1))
+		before := max(floats.Max(f), -floats.Min(f))
 		for k, other := range kept {
 			floats.AddScaled(f, -floats.Dot(f, weighted[k]), other)
 		}

@@ -5,8 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/combin"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simd"
 )
 
@@ -266,15 +268,14 @@ func (p *Points) gather(axis int, values []float64) (gathered, squared []float64
 
 // bandScores returns, for each band, the sum of its functions' squared z-scores against gathered values of mean zero.
 func (a *axis) bandScores(gathered, squared []float64) []float64 {
-	scores := make([]float64, a.bands())
+	scores, roots, ones := make([]float64, a.bands()), make([]float64, len(squared)), num.Filled(len(squared), 1)
+	for knot, square := range squared {
+		roots[knot] = math.Sqrt(max(0, square))
+	}
 	for band := range scores {
 		for _, function := range a.functions[a.edges[band]:a.edges[band+1]] {
-			sum, squares := 0.0, 0.0
-			for knot, value := range function {
-				sum += value * gathered[knot]
-				squares += value * value * squared[knot]
-			}
-			scores[band] += squaredScore(sum, squares)
+			_, squares := simd.Moments(function, roots, ones)
+			scores[band] += squaredScore(floats.Dot(function, gathered), squares)
 		}
 	}
 	return scores

@@ -33,19 +33,18 @@ type score struct {
 }
 
 func (s *score) at(z float64) float64 {
-	last, k := len(s.knots)-1, 0
-	if z < s.knots[0] {
-		return s.values[0]
+	k := reached(s.knots, z)
+	// The first piece and the last are level.
+	start := max(0, k-1)
+	return s.values[start] + (z-s.knots[start])*s.gradients[k]
+}
+
+// reached counts the knots up to z, without a branch.
+func reached(knots []float64, z float64) (count int) {
+	for _, knot := range knots {
+		count += int(^math.Float64bits(z-knot+0) >> 63)
 	}
-	for _, knot := range s.knots[1 : last+1] {
-		if z >= knot {
-			k++
-		}
-	}
-	if k == last {
-		return s.values[last]
-	}
-	return s.values[k] + (z-s.knots[k])*s.gradients[k]
+	return count
 }
 
 // newScore returns the score for residuals in random order that a fit with the
@@ -58,10 +57,10 @@ func newScore(loss Loss, z, pulls []float64, freedom float64) *score {
 	if len(knots) < 2 {
 		return nil
 	}
-	s := &score{knots: knots, values: make([]float64, len(knots))}
+	s := &score{knots: knots, values: make([]float64, len(knots)), gradients: make([]float64, len(knots)+1)}
 	ramps := newRamps(knots, z[:min(len(z), 16*lossRuns)])
 	for k, rise := range ramps.rises(loss != Huber) {
-		s.values[k+1], s.gradients = s.values[k]+rise, append(s.gradients, rise/ramps.widths[k])
+		s.values[k+1], s.gradients[k+1] = s.values[k]+rise, rise/ramps.widths[k]
 	}
 	n := float64(len(z))
 	for i, residual := range z {
@@ -163,13 +162,7 @@ func newRamps(knots, z []float64) ramps {
 	floats.SubTo(r.widths, knots[1:], knots[:count])
 	above := 0.0
 	for _, residual := range z {
-		k := -1
-		for _, knot := range knots[:count] {
-			if residual >= knot {
-				k++
-			}
-		}
-		if residual > knots[count] {
+		if k := reached(knots[:count], residual) - 1; residual > knots[count] {
 			above++
 		} else if k >= 0 {
 			t := (residual - knots[k]) / r.widths[k]

@@ -77,8 +77,8 @@ func (r *Reader) NamesOf(columns []int) []string {
 	return names
 }
 
-// IsText reports whether the first rows of a column hold text rather than numbers.
-func (r *Reader) IsText(column int) bool { return r.kinds[column].text }
+// isText reports whether the first rows of a column hold text rather than numbers.
+func (r *Reader) isText(column int) bool { return r.kinds[column].text }
 
 // Variables returns the columns that hold data: all but run numbers and row
 // names. Of an export, it returns the inputs.
@@ -147,7 +147,7 @@ func (r *Reader) defaultOutputs(inputs []int) []int {
 		return without(outputs, inputs)
 	}
 	for _, column := range slices.Backward(without(r.Variables(), inputs)) {
-		if !r.IsText(column) {
+		if !r.isText(column) {
 			return []int{column}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"runtime"
 	"sync"
+
+	"golang.org/x/sys/cpu"
 )
 
 // inOrder passes pieces of work through three stages. take fills a piece, one at a time,
@@ -13,6 +15,7 @@ func inOrder[T any](ctx context.Context, take func(*T) (more bool), work func(*T
 	type slot struct {
 		piece  T
 		worked chan struct{}
+		_      cpu.CacheLinePad
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

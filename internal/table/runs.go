@@ -79,7 +79,7 @@ type RunColumns struct {
 func (r *Reader) TextLabels(columns []int, most int) []*Labels {
 	labels := make([]*Labels, len(columns))
 	for k, column := range columns {
-		if r.IsText(column) {
+		if r.isText(column) {
 			labels[k] = &Labels{Most: most}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // AppendNumber appends the shortest digits that read back as x. Integers have no exponent.
-// It writes what strconv does, which is three times slower, and leaves the rare cases to it.
+// It writes what strconv does, which is over twice as slow, and leaves the rare cases to it.
 func AppendNumber(text []byte, x float64) []byte {
 	size := math.Abs(x)
 	if size >= 1 && size < 1e15 && x == float64(int64(x)) {
@@ -35,7 +35,7 @@ func AppendNumber(text []byte, x float64) []byte {
 		whole = 1
 	}
 	if whole <= 0 {
-		copy(out[at:], "0.000000")
+		*(*[8]byte)(out[at:]) = [8]byte{'0', '.', '0', '0', '0', '0', '0', '0'}
 		at += 2 - whole
 		return text[:len(text)+at+putDigits((*[17]byte)(out[at:]), digits)]
 	}
@@ -76,8 +76,9 @@ func putDigits(out *[17]byte, digits uint64) int {
 
 // spreadDigits undoes eightDigits. It divides all the parts of a word at once, by multiplying.
 func spreadDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	high := fours * 10486 >> 20 & 0x0000007f0000007f
+	high := n * 109951163 >> 40
+	fours := high | (n-1e4*high)<<32
+	high = fours * 10486 >> 20 & 0x0000007f0000007f
 	twos := high | (fours-100*high)<<16
 	high = twos * 103 >> 10 & 0x000f000f000f000f
 	return high | (twos-10*high)<<8

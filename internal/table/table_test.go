@@ -19,7 +19,7 @@ func read(t testing.TB, content string, options Options) (string, error) {
 	defer r.Close()
 	var s Selection
 	for _, column := range r.Variables() {
-		if r.IsText(column) {
+		if r.isText(column) {
 			s.Texts = append(s.Texts, column)
 		} else {
 			s.Numbers = append(s.Numbers, column)
