@@ -29,7 +29,9 @@ type Input struct {
 
 // Space is an immutable list of inputs with their joint law.
 type Space struct {
-	inputs   []Input
+	inputs []Input
+	// numbers counts from 1 the input of each name.
+	numbers  map[string]int
 	axes     []axis
 	modelDim int
 	// factor is the lower Cholesky factor of the copula, or nil for independent inputs.
@@ -44,12 +46,13 @@ func New(inputs ...Input) (*Space, error) {
 	if len(inputs) > MaxInputs {
 		return nil, fmt.Errorf("%d inputs are more than the limit of %d", len(inputs), MaxInputs)
 	}
-	s := &Space{inputs: slices.Clone(inputs)}
+	s := &Space{inputs: slices.Clone(inputs), numbers: map[string]int{}}
 	for i := range s.inputs {
 		input := &s.inputs[i]
-		if s.Index(input.Name) != i {
+		if s.Index(input.Name) >= 0 {
 			return nil, fmt.Errorf("two inputs are named %q", input.Name)
 		}
+		s.numbers[input.Name] = i + 1
 		if err := input.complete(); err != nil {
 			return nil, fmt.Errorf("input %q: %w", input.Name, err)
 		}
@@ -94,9 +97,7 @@ func (s *Space) Names() []string {
 }
 
 // Index returns the position of the named input, or −1.
-func (s *Space) Index(name string) int {
-	return slices.IndexFunc(s.inputs, func(input Input) bool { return input.Name == name })
-}
+func (s *Space) Index(name string) int { return s.numbers[name] - 1 }
 
 // Count is the number of distinct points, which is infinite unless every input is discrete.
 func (s *Space) Count() float64 {

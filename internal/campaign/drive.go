@@ -81,6 +81,7 @@ func (d *driver) leave(ctx context.Context) error {
 		d.observer.Note(fmt.Sprintf("the jobs of %d runs are left to %s\n  to resume:      sonde run %s\n  to cancel them: sonde cancel %[3]s", len(d.active), detached.Keeper(), arguments))
 		return nil
 	}
+	defer d.observer.Busy("ending the jobs")()
 	d.halt, ctx = ctx.Err(), context.WithoutCancel(ctx)
 	err := d.runner.Cancel(ctx, jobKeys(d.active))
 	// A result that takes longer to read waits in its folder for the next driver.

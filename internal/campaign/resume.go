@@ -148,14 +148,16 @@ func (d *driver) poll(ctx context.Context, records []store.Record, wanted func(s
 			jobs = append(jobs, record)
 		}
 	}
-	if len(jobs) == 0 {
-		return reports, nil
+	for some := range slices.Chunk(jobs, studyfile.MaxParallel) {
+		polled, err := d.runner.Poll(ctx, jobKeys(some))
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		for i, report := range polled {
+			reports[some[i].ID] = report
+		}
 	}
-	polled, err := d.runner.Poll(ctx, jobKeys(jobs))
-	for i, report := range polled {
-		reports[jobs[i].ID] = report
-	}
-	return reports, err
+	return reports, nil
 }
 
 func isPending(status study.Status) bool { return status == study.Pending }

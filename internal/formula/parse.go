@@ -25,15 +25,17 @@ const (
 type Scope struct {
 	variables []Variable
 	positions map[string]int
+	// hasKeyword says that a variable has the name of a keyword.
+	hasKeyword bool
 }
 
 // NewScope returns the scope of some variables. Of two with one name, the first counts.
 func NewScope(variables []Variable) Scope {
-	positions := make(map[string]int, len(variables))
+	s := Scope{variables: variables, positions: make(map[string]int, len(variables))}
 	for i, variable := range slices.Backward(variables) {
-		positions[variable.Name] = i
+		s.positions[variable.Name], s.hasKeyword = i, s.hasKeyword || slices.Contains(keywords, variable.Name)
 	}
-	return Scope{variables, positions}
+	return s
 }
 
 // Parse is the function Parse in the scope's variables.
@@ -95,17 +97,10 @@ func (c *compiler) syntax() ast.Node {
 		c.fail("it is empty")
 		return nil
 	}
-	source := tokens().ReplaceAllStringFunc(c.text, func(token string) string {
-		if token == "//" || token == "/*" {
-			c.fail("%s is no operator; divide with /, or write floor(a / b)", token)
-		}
-		if _, ok := c.positions[token]; ok && slices.Contains(keywords, token) {
-			// An alias of the same length keeps the positions in messages right.
-			c.aliases["$"+token[1:]] = token
-			return "$" + token[1:]
-		}
-		return token
-	})
+	source := c.text
+	if c.hasKeyword || strings.Contains(source, "//") || strings.Contains(source, "/*") {
+		source = tokens().ReplaceAllStringFunc(source, c.respell)
+	}
 	tree, err := parser.ParseWithConfig(source, &conf.Config{DisableIfOperator: true})
 	if located := (*file.Error)(nil); errors.As(err, &located) {
 		c.fail("%s", explain([]rune(c.text), located))
@@ -116,6 +111,19 @@ func (c *compiler) syntax() ast.Node {
 		return nil
 	}
 	return tree.Node
+}
+
+// respell returns a token as expr must see it.
+func (c *compiler) respell(token string) string {
+	if token == "//" || token == "/*" {
+		c.fail("%s is no operator; divide with /, or write floor(a / b)", token)
+	}
+	if _, ok := c.positions[token]; ok && slices.Contains(keywords, token) {
+		// An alias of the same length keeps the positions in messages right.
+		c.aliases["$"+token[1:]] = token
+		return "$" + token[1:]
+	}
+	return token
 }
 
 // place names a part of the formula by its first word or its operator. Its whole

@@ -8,9 +8,7 @@ import (
 	"strings"
 )
 
-// listProcesses marks those in the leader's session and those that hold the job's lock.
-func listProcesses(leader int, lock string) []process {
-	locked, _ := os.Stat(lock)
+func listProcesses() []process {
 	entries, _ := os.ReadDir("/proc")
 	var processes []process
 	for _, entry := range entries {
@@ -19,27 +17,18 @@ func listProcesses(leader int, lock string) []process {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		var (
-			state                  string
-			parent, group, session int
-		)
+		p, state, group := process{pid: pid}, "", 0
 		afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
-		if _, err := fmt.Sscan(string(afterName), &state, &parent, &group, &session); err != nil || state == "Z" {
+		if _, err := fmt.Sscan(string(afterName), &state, &p.parent, &group, &p.session); err != nil || state == "Z" {
 			continue
 		}
 		// The driver's other children hold its descriptors for an instant as they start.
-		holdsLock := parent != os.Getpid() && isLock("/proc/"+entry.Name()+"/fd/9", locked)
-		processes = append(processes, process{pid, parent, session == leader || holdsLock})
+		// No other file than a lock is looked at, since its server might not answer.
+		descriptor := "/proc/" + entry.Name() + "/fd/9"
+		if name, _ := os.Readlink(descriptor); p.parent != os.Getpid() && strings.Contains(name, lockFile) {
+			p.lock, _ = os.Stat(descriptor)
+		}
+		processes = append(processes, p)
 	}
 	return processes
-}
-
-// isLock reports whether a descriptor is the lock file, under any of its names.
-// It looks at no other file, whose server might not answer.
-func isLock(descriptor string, lock os.FileInfo) bool {
-	if name, _ := os.Readlink(descriptor); !strings.Contains(name, lockFile) {
-		return false
-	}
-	held, err := os.Stat(descriptor)
-	return err == nil && os.SameFile(held, lock)
 }

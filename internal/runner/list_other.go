@@ -10,8 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// listProcesses marks those in the leader's session.
-func listProcesses(leader int, _ string) []process {
+func listProcesses() []process {
 	listing, _ := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "stat=").Output()
 	var processes []process
 	for line := range strings.Lines(string(listing)) {
@@ -22,8 +21,7 @@ func listProcesses(leader int, _ string) []process {
 		if _, err := fmt.Sscan(line, &p.pid, &p.parent, &state); err != nil || state[0] == 'Z' {
 			continue
 		}
-		session, err := unix.Getsid(p.pid)
-		p.ofJob = err == nil && session == leader
+		p.session, _ = unix.Getsid(p.pid) // It may just have ended.
 		processes = append(processes, p)
 	}
 	return processes

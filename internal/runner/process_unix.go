@@ -5,6 +5,7 @@ package runner
 import (
 	"errors"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -63,22 +64,43 @@ func isLocked(path string) (bool, error) {
 	return false, err
 }
 
-// process is a live process. ofJob says that it bears a mark of the job, whoever its parent is.
+// process is a live process. lock is the lock file of a job that it holds, if any is known.
 type process struct {
-	pid, parent int
-	ofJob       bool
+	pid, parent, session int
+	lock                 os.FileInfo
+}
+
+// listing is the latest list of processes, and when it was begun.
+var listing struct {
+	sync.Mutex
+	processes []process
+	begun     time.Time
+}
+
+// liveProcesses returns a list that was begun after the call. Jobs that end together share one.
+func liveProcesses() []process {
+	asked := time.Now()
+	listing.Lock()
+	defer listing.Unlock()
+	if !listing.begun.After(asked) {
+		listing.begun = time.Now()
+		listing.processes = listProcesses()
+	}
+	return listing.processes
 }
 
 // endTree ends every process of the job that leader began, with SIGTERM and then SIGKILL.
+// Those are the ones in its session, those that hold its lock, and their descendants.
 func endTree(leader int, lock string) {
 	tree := map[int]bool{}
+	locked, _ := os.Stat(lock)
 	// signal reports whether any process was left. The tree remembers those that have since been orphaned.
 	signal := func(signals ...syscall.Signal) bool {
-		processes, alive := listProcesses(leader, lock), map[int]bool{}
+		processes, alive := liveProcesses(), map[int]bool{}
 		for grown := true; grown; {
 			grown = false
 			for _, p := range processes {
-				if !alive[p.pid] && (p.ofJob || tree[p.pid] || alive[p.parent]) {
+				if !alive[p.pid] && (p.session == leader || tree[p.pid] || alive[p.parent] || p.lock != nil && os.SameFile(p.lock, locked)) {
 					alive[p.pid], grown = true, true
 				}
 			}

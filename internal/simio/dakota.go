@@ -93,7 +93,8 @@ type DakotaResult struct {
 	Index     int
 }
 
-func (d DakotaResult) find(folder *Folder, file string, t *tally) error {
+func (d DakotaResult) find(folder *Folder, t *tally) error {
+	file := t.File
 	values, err := parsed(folder, file, func(text []byte) ([]string, error) {
 		values, labels, err := parseDakotaResults(text)
 		if err != nil {

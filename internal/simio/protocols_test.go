@@ -10,7 +10,7 @@ import (
 
 // readReply returns the number that a finder takes from a text, or its error.
 func readReply(finder Finder, text string) string {
-	value, err := (&Source{File: "out", Finder: finder, Reduce: Last}).Read(NewReply("out", []byte(text)))
+	value, err := read(Source{File: "out", Finder: finder, Reduce: Last}, NewReply("out", []byte(text)))
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -81,7 +81,7 @@ func FuzzProtocolFinders(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, protocol := range protocolCases {
-			value, err := (&Source{File: "out", Finder: protocol.finder}).Read(NewReply("out", []byte(text)))
+			value, err := read(Source{File: "out", Finder: protocol.finder}, NewReply("out", []byte(text)))
 			if err == nil && !num.Finite(value) {
 				t.Errorf("%T gives %v", protocol.finder, value)
 			}

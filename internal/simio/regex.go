@@ -22,11 +22,10 @@ type Pattern struct {
 
 // NewPattern returns the pattern of a regex in some files.
 func NewPattern(regex string, files ...string) (*Pattern, error) {
-	tree, err := parseRegex(regex)
-	if err != nil {
+	if _, err := parseRegex(regex); err != nil {
 		return nil, err
 	}
-	search, err := newSearch(tree)
+	search, err := newSearch(regex)
 	return &Pattern{search, files}, err
 }
 
@@ -77,19 +76,38 @@ func Regex(text string) (Finder, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := &regexFinder{text: text, counted: strings.Contains(text, "{"), led: isLed(tree)}
 	if tree.MaxCap() == 0 {
-		tree = &syntax.Regexp{Op: syntax.OpCapture, Cap: 1, Sub: []*syntax.Regexp{tree}}
+		text, tree = "("+text+")", &syntax.Regexp{}
 	}
 	// A group that takes only digits would pass over a final NaN, and give an earlier number.
-	words := `(?i)[-+]?\b(?:nan|inf|infinity)\b`
+	words := `|(?i:[-+]?\b(?:nan|inf|infinity)\b)`
 	if hasWord(tree) {
 		words += `|\*{2,}` // Fortran's overflow. With no word to go by, a banner would pass for it.
 	}
-	nonFinite, _ := syntax.Parse(words, syntax.Perl)
-	r := &regexFinder{text: text, counted: strings.Contains(text, "{")}
-	r.widen(tree, nonFinite)
-	r.search, err = newSearch(tree)
+	end := endOfGroup(text)
+	r.search, err = newSearch(text[:end] + words + text[end:])
 	return r, err
+}
+
+// regexToken finds what opens or closes a group, and the escapes and classes in which a bracket does neither.
+var regexToken = lazyRegex(`(?s)\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\((?:\?P?<|\?)?|\)`)
+
+// endOfGroup returns the offset of the bracket that closes a regex's first group. Editing
+// the tree would be plainer, but turning one back into text takes a millisecond for each \S.
+func endOfGroup(regex string) int {
+	depth := 0
+	for _, at := range regexToken().FindAllStringIndex(regex, -1) {
+		switch token := regex[at[0]:at[1]]; {
+		case token[0] == '(' && (depth > 0 || token != "(?"):
+			depth++
+		case token == ")" && depth == 1:
+			return at[0]
+		case token == ")" && depth > 1:
+			depth--
+		}
+	}
+	return len(regex)
 }
 
 // hasWord reports whether a regex has letters to match outside its groups.
@@ -98,19 +116,14 @@ func hasWord(tree *syntax.Regexp) bool {
 		tree.Op != syntax.OpCapture && slices.ContainsFunc(tree.Sub, hasWord)
 }
 
-// widen lets the first group match another regex too.
-func (r *regexFinder) widen(tree, other *syntax.Regexp) {
-	if tree.Cap == 1 {
-		tree.Sub = []*syntax.Regexp{{Op: syntax.OpAlternate, Sub: []*syntax.Regexp{tree.Sub[0], other}}}
-		return
-	}
-	for i, sub := range tree.Sub {
-		r.led = r.led || sub.Cap == 1 && tree.Op == syntax.OpConcat && i > 0 && tree.Sub[i-1].Op == syntax.OpLiteral
-		r.widen(sub, other)
-	}
+// isLed reports whether plain text stands right before the first group.
+func isLed(tree *syntax.Regexp) bool {
+	i := slices.IndexFunc(tree.Sub, func(sub *syntax.Regexp) bool { return sub.Cap == 1 })
+	return tree.Op == syntax.OpConcat && i > 0 && tree.Sub[i-1].Op == syntax.OpLiteral || slices.ContainsFunc(tree.Sub, isLed)
 }
 
-func (r *regexFinder) find(folder *Folder, file string, t *tally) error {
+func (r *regexFinder) find(folder *Folder, t *tally) error {
+	file := t.File
 	size, err := folder.size(file)
 	if err != nil {
 		return err
@@ -123,12 +136,12 @@ func (r *regexFinder) find(folder *Folder, file string, t *tally) error {
 				last = at + match[0]
 				t.add(r.number(text, match, t))
 			}
-			return t.reduce != First || t.count == 0
+			return t.Reduce != First || t.count == 0
 		})
 		return last, err
 	}
 	// A long log is searched from its end. A match near the cut may owe itself to the cut, and is not trusted.
-	for end := int64(16 << 10); t.reduce == Last && end < size/2; end *= 8 {
+	for end := int64(16 << 10); t.Reduce == Last && end < size/2; end *= 8 {
 		if last, err := read(size - end); err != nil || int64(last) > end/2 {
 			return err
 		}
@@ -157,7 +170,7 @@ func (r *regexFinder) number(text []byte, match []int, t *tally) (float64, error
 	number, before, after := string(text[from:min(to, from+1000)]), text[max(0, from-4):from], text[to:min(to+4, len(text))]
 	partial := false
 	if len(after) > 0 && after[0] > ' ' {
-		comma := to == match[1] && t.layout.Decimal != "." && !strings.ContainsAny(number, ".,") && len(after) > 1 && after[0] == ',' && unicode.IsDigit(rune(after[1]))
+		comma := to == match[1] && t.Layout.Decimal != "." && !strings.ContainsAny(number, ".,") && len(after) > 1 && after[0] == ',' && unicode.IsDigit(rune(after[1]))
 		partial = comma || exponentAfter().Match(after) || !r.counted && digitsAfter().Match(after)
 	}
 	if len(before) > 0 && before[len(before)-1] > ' ' && !r.led && number != "" && number[0] > ' ' {

@@ -33,16 +33,23 @@ type search struct {
 	reach int
 }
 
-// parseRegex reads a regex in which ^ and $ match at each line.
+// regexFlags make ^ and $ match at each line.
+const regexFlags = syntax.Perl &^ syntax.OneLine
+
+// parseRegex reads a regex of the user's.
 func parseRegex(text string) (*syntax.Regexp, error) {
 	if len(text) > maxRegexBytes {
 		return nil, fmt.Errorf("it is longer than the limit of %d characters", maxRegexBytes)
 	}
-	return syntax.Parse(text, syntax.Perl&^syntax.OneLine)
+	return syntax.Parse(text, regexFlags)
 }
 
-func newSearch(tree *syntax.Regexp) (*search, error) {
-	regex, err := regexp.Compile(tree.String())
+func newSearch(text string) (*search, error) {
+	tree, err := syntax.Parse(text, regexFlags)
+	if err != nil {
+		return nil, err
+	}
+	regex, err := regexp.Compile("(?m)" + text)
 	s := &search{regex: regex, reach: reachOf(tree)}
 	needed, _ := wordsOf(tree)
 	s.fold = slices.ContainsFunc(needed, func(w word) bool { return w.fold })

@@ -63,7 +63,7 @@ func TestMatchAcrossWindows(t *testing.T) {
 	for shift := range len(middle) + 1 {
 		text := strings.Repeat("\n", windowBytes-shift) + middle + "end"
 		source := Source{File: "out", Finder: must(Regex(`^stress\s*=\s*(\d+)$`)), Reduce: Mean}
-		if value, err := source.Read(folderWith(t, text)); value != 12 || err != nil {
+		if value, err := read(source, folderWith(t, text)); value != 12 || err != nil {
 			t.Errorf("%d bytes before the cut: %v, %v", shift, value, err)
 		}
 	}

@@ -24,7 +24,7 @@ const (
 // Finder finds the numbers of one output in a file.
 type Finder interface {
 	// find gives every number to the tally, in order. It is an error to find none.
-	find(folder *Folder, file string, t *tally) error
+	find(folder *Folder, t *tally) error
 }
 
 // Source says where an output is.
@@ -36,46 +36,60 @@ type Source struct {
 	Layout table.Options
 }
 
-// Read returns the output, which is finite, or why there is none.
-func (s *Source) Read(folder *Folder) (float64, error) {
-	t := &tally{reduce: s.Reduce, layout: s.Layout}
-	if err := s.Finder.find(folder, s.File, t); err != nil {
-		return 0, err
+// Read gives values the output of each source that is not nil. They are finite, or it returns why one is missing, and its position.
+func (f *Folder) Read(values []float64, sources []*Source) (int, error) {
+	tallies := make([]tally, len(sources))
+	for i, source := range sources {
+		tallies[i] = tally{Source: source, rest: tallies[i:]}
 	}
-	if t.problem == nil && math.IsInf(t.value, 0) {
-		return 0, errors.New("the mean overflows")
+	for i := range tallies {
+		t := &tallies[i]
+		if t.Source == nil {
+			continue
+		}
+		if t.count == 0 {
+			if err := t.Finder.find(f, t); err != nil {
+				return i, err
+			}
+		}
+		if values[i] = t.value; t.problem != nil {
+			return i, t.problem
+		} else if math.IsInf(t.value, 0) {
+			return i, errors.New("the mean overflows")
+		}
 	}
-	return t.value, t.problem
+	return 0, nil
 }
 
-// tally reduces numbers as they come. A bad one spoils the result if it would have counted.
+// tally reduces the numbers of a source as they come. A bad one spoils the result if it would have counted.
 type tally struct {
-	reduce  Reduction
-	layout  table.Options
+	*Source
 	count   int
 	value   float64
 	problem error
+	// rest are this tally and those of the later outputs, which a Finder may fill in the same pass.
+	rest []tally
 }
 
 func (t *tally) add(value float64, problem error) {
 	switch t.count++; {
-	case t.count == 1 || t.reduce == Last:
+	case t.count == 1 || t.Reduce == Last:
 		t.value, t.problem = value, problem
-	case t.reduce == First || t.problem != nil:
+	case t.Reduce == First || t.problem != nil:
 	case problem != nil:
 		t.problem = problem
-	case t.reduce == Max:
+	case t.Reduce == Max:
 		t.value = max(t.value, value)
-	case t.reduce == Min:
+	case t.Reduce == Min:
 		t.value = min(t.value, value)
-	case t.reduce == Mean:
+	case t.Reduce == Mean:
 		t.value += (value - t.value) / float64(t.count)
 	}
 }
 
 // parse reads a number that a simulator printed. A comma is a decimal mark only if the user says so.
 func (t *tally) parse(text string) (float64, error) {
-	if t.layout.Decimal == "," && !strings.Contains(text, ".") {
+	if t.Layout.Decimal == "," && !strings.Contains(text, ".") {
 		text = strings.Replace(text, ",", ".", 1)
 	}
 	value, err := parseNumber(text)
@@ -93,4 +107,26 @@ func parseNumber(text string) (float64, error) {
 		return 0, fmt.Errorf("%s is not a finite number", Excerpt(text))
 	}
 	return value, nil
+}
+
+// LastLine finds the last non-empty line, which must be one number.
+type LastLine struct{}
+
+func (LastLine) find(folder *Folder, t *tally) error {
+	file := t.File
+	lines, err := folder.Tail(file, 1)
+	if err != nil {
+		return err
+	}
+	if len(lines) == 0 {
+		return fmt.Errorf("%s is empty", file)
+	}
+	value, err := t.parse(lines[0])
+	if errors.Is(err, errComma) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf(`the last line of %s, %s, is not one finite number; to pick a number out of text, give a regex such as { regex = 'result\s*=\s*(\S+)' }`, file, Excerpt(lines[0]))
+	}
+	t.add(value, nil)
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,6 +79,7 @@ func TestRead(t *testing.T) {
 		{text: "r:-3\n", finder: must(Regex(`r:-(\d+)`)), want: 3},
 		{text: "1.50-2.50\n", finder: must(Regex(`-?\d\.\d+`)), want: -2.5},
 		{text: "1.502.50\n", finder: must(Regex(`\d\.\d{2}`)), want: 2.5},
+		{text: "r(])) 2\nr(])) nan\n", finder: must(Regex(`(?i)(?:R)[(][])]\)\Q)\E (?P<r>(?:\d|[[:digit:])])+)( s)?`)), problem: "not a finite number"},
 		{text: "s = 1\n", finder: anything, problem: "matches nothing"},
 
 		{text: document, finder: must(JSONPath(`$.a["b.c"][1]`)), want: 2.5},
@@ -98,7 +100,7 @@ func TestRead(t *testing.T) {
 		{text: series, finder: must(Column("strain", 0, "")), problem: "the columns are time, stress"},
 	} {
 		source := Source{File: "out", Finder: c.finder, Reduce: cmp.Or(c.reduce, Last), Layout: table.Options{Decimal: c.decimal}}
-		got, err := source.Read(folderWith(t, c.text))
+		got, err := read(source, folderWith(t, c.text))
 		if c.problem == "" && (err != nil || got != c.want) || c.problem != "" && (err == nil || !strings.Contains(err.Error(), c.problem)) {
 			t.Errorf("%.80q by %T: got %v, %v; want %v, %q", c.text, c.finder, got, err, c.want, c.problem)
 		}
@@ -137,9 +139,31 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, finder := range finders {
 			source := Source{File: "out", Finder: finder, Reduce: Mean}
-			if value, err := source.Read(NewFolder(t.Context(), dir, 1<<30)); err == nil && !num.Finite(value) {
+			if value, err := read(source, NewFolder(t.Context(), dir, 1<<30)); err == nil && !num.Finite(value) {
 				t.Errorf("%T gave %v", finder, value)
 			}
 		}
 	})
+}
+
+func read(source Source, folder *Folder) (float64, error) {
+	values := make([]float64, 1)
+	_, err := folder.Read(values, []*Source{&source})
+	return values[0], err
+}
+
+func TestOutputsOfOneTable(t *testing.T) {
+	column := func(name, where string, reduce Reduction) *Source {
+		return &Source{File: "out", Finder: must(Column(name, 0, where)), Reduce: reduce}
+	}
+	folder, values := folderWith(t, "t,a,b\n0,1,nan\n1,2,5\n2,4,7\n"), make([]float64, 6)
+	sources := []*Source{column("a", "", Max), nil, column("b", "t > 0", Mean), {File: "out", Finder: must(Regex(`^(\d),`)), Reduce: Last}, column("a", "t < 2", Last)}
+	if _, err := folder.Read(values, sources); err != nil || !slices.Equal(values[:5], []float64{4, 0, 6, 2, 2}) {
+		t.Errorf("got %v, %v", values, err)
+	}
+	for _, bad := range []*Source{column("c", "", Last), column("b", "", Max), column("a", "t > 9", Last), column("a", "u > 9", Last)} {
+		if i, err := folder.Read(values, append(sources, bad)); i != 5 || err == nil {
+			t.Errorf("%+v: output %d has the error %v", bad.Finder, i, err)
+		}
+	}
 }

@@ -19,9 +19,10 @@ const (
 	maxRows    = 10_000_000
 	maxRetries = 10_000
 
-	// The study file's bytes, its keys and tables, the depth of one key, and the bytes of its name.
+	// The study file's bytes, its keys and tables, the items of its lists, the depth of one key, and the bytes of its name.
 	maxBytes    = 4 << 20
 	maxKeys     = 100_000
+	maxCommas   = 200_000
 	maxDepth    = 16
 	maxKeyBytes = 200
 
@@ -63,7 +64,7 @@ func checkShape(text string) (int, error) {
 		// depth is that of the innermost open bracket, and outer has those of the others.
 		outer []int
 		// The word at hand starts at start and has some dots. path counts those of the key before it.
-		depth, keys, start, dots, path int
+		depth, keys, commas, start, dots, path int
 	)
 	for i := 0; i < len(text); i++ {
 		isKey := false
@@ -86,7 +87,10 @@ func checkShape(text string) (int, error) {
 				depth, outer = outer[last], outer[:last]
 			}
 			isKey = isHeader(text, start)
-		case ',', '\n':
+		case ',':
+			commas++
+			fallthrough
+		case '\n':
 			path = 0
 		default:
 			continue
@@ -99,6 +103,8 @@ func checkShape(text string) (int, error) {
 			return i, fmt.Errorf("it is nested deeper than the limit of %d levels", maxDepth)
 		case isKey && len(strings.TrimSpace(text[start:i])) > maxKeyBytes:
 			return i, fmt.Errorf("a key is longer than the limit of %d characters", maxKeyBytes)
+		case commas > maxCommas:
+			return i, fmt.Errorf("its lists have more than the limit of %d items; a law can take its values from a file", maxCommas)
 		case keys > maxKeys:
 			return i, fmt.Errorf("the file has more than the limit of %d keys, tables and lists", maxKeys)
 		}

@@ -75,7 +75,7 @@ func (s *Study) readOutputs(table node) error {
 				return err
 			}
 		}
-		s.Outputs = append(s.Outputs, output)
+		s.Outputs, s.sources = append(s.Outputs, output), append(s.sources, output.Source)
 	}
 	formulas, err := readFormulas(table, names, s.variables(), len(s.Inputs))
 	for i, f := range formulas {

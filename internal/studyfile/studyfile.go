@@ -54,6 +54,8 @@ type Study struct {
 	// Digest changes with the file and with any other that it names.
 	Digest string
 
+	// sources has that of each output.
+	sources []*simio.Source
 	// named are the paths that the file names.
 	named []string
 }

@@ -91,14 +91,8 @@ func (s *Study) Results(files *simio.Folder, inputs []float64) ([]float64, error
 		if err := files.Judge(s.Simulator.success, s.Simulator.failure); err != nil {
 			return nil, err
 		}
-		for i, output := range s.Outputs {
-			if output.Source == nil {
-				continue
-			}
-			var err error
-			if outputs[i], err = output.Source.Read(files); err != nil {
-				return nil, fmt.Errorf("output %s: %w", output.Name, err)
-			}
+		if i, err := files.Read(outputs, s.sources); err != nil {
+			return nil, fmt.Errorf("output %s: %w", s.Outputs[i].Name, err)
 		}
 	}
 	if err := s.Compute(inputs, outputs); err != nil {
