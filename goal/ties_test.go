@@ -113,3 +113,16 @@ func TestThresholdOutOfReachHasABoundAndMeetsAnyWidth(t *testing.T) {
 		}
 	}
 }
+
+func TestQuantileOfARandomCountIsACount(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	count := func(_ context.Context, run study.Run) ([]float64, error) {
+		return []float64{math.Floor(2*run.Inputs[0] + rand.New(rand.NewPCG(run.Seed, 0)).NormFloat64())}, nil
+	}
+	config := study.Config{Space: testfunc.Normal(1, 0, 1, 0), Goal: goal.Quantile{Levels: []float64{0.95}}, Budget: 30, Stochastic: true}
+	if e := solveTail(t, config, count).Results[0]; e.Low > 3 || e.High < 3 || e.Value != math.Trunc(e.Value) || e.High-e.Low > 3 {
+		t.Errorf("got %v in [%v, %v], want 3", e.Value, e.Low, e.High)
+	}
+}

@@ -15,7 +15,6 @@ import (
 // Censored returns the state whose surrogates are of a smooth response behind an output that
 // is clipped or has steps. Of that response a run tells only a range, which within gives for the
 // run's output. No kernel can follow a crease or a staircase, but one can follow what lies behind.
-
 func (s *State) Censored(within func(y float64) (low, high float64)) *State {
 	type key struct{}
 	censored := s.variant(key{})
@@ -39,7 +38,7 @@ func (s *State) Indicated(output int, passes func(y float64) bool) *State {
 	return indicated
 }
 
-// propagate fits runs that give ranges, by Minka's expectation propagation, for all runs at once and damped.
+// propagate fits runs that give ranges, by expectation propagation, for all runs at once and damped.
 // Each run gets a stand-in: a noisy output that tells this model about as much as the range does.
 func (f fitter) propagate(d data, warp Warp, options kriging.Options) form {
 	const sweeps, firstFit, sweepsPerFit, damping = 15, 6, 3, 0.5

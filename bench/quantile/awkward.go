@@ -30,6 +30,8 @@ type oddity struct {
 	// fails, if set, tells where the simulator gives no output.
 	fails      func(x []float64) bool
 	stochastic bool
+	// known is the answer by quadrature, where the intervals are narrower than a sample could check.
+	known float64
 }
 
 func oddities() []oddity {
@@ -55,7 +57,7 @@ func oddities() []oddity {
 		{name: "rounded, above 3", inputs: normal(3), budget: 50, goal: above(3), f: func(x []float64, _ float64) float64 { return 0.425 * math.Round(4*(x[0]+0.3*x[1]*x[2])) }},
 		{name: "jump, 0.95", inputs: normal(2), budget: 50, goal: quantile(0.95), f: jump},
 		{name: "jump, above 2.5", inputs: normal(2), budget: 50, goal: above(2.5), f: jump},
-		{name: "clipped, above 0", inputs: normal(3), budget: 40, goal: above(0), f: clipped},
+		{name: "clipped, above 0", inputs: normal(3), budget: 40, goal: above(0), f: clipped, known: 0.04298054},
 		{name: "clipped, mean beyond 0.9", inputs: normal(3), budget: 40, goal: tailMean(0.9), f: clipped},
 		{name: "softly clipped, 0.99", inputs: normal(2), budget: 30, goal: quantile(0.99), f: func(x []float64, _ float64) float64 { return math.Log1p(math.Exp(8 * (x[0] + math.Sin(x[1]) - 2))) }},
 		{name: "kinks, 0.99", inputs: normal(3), budget: 50, goal: quantile(0.99), f: func(x []float64, _ float64) float64 { return math.Abs(x[0]) + 0.7*math.Abs(x[1]-x[2]) }},
@@ -90,6 +92,9 @@ func oddities() []oddity {
 
 // truth is the answer from a Sobol' sample of the function itself.
 func (o oddity) truth() (value float64) {
+	if o.known != 0 {
+		return o.known
+	}
 	d := o.inputs.Dim()
 	y := overSet(d+1, 0, 1<<21, func(z []float64) float64 { return o.f(o.inputs.FromNormal(z[:d], z[:d]), z[d]) })
 	switch g := o.goal.(type) {

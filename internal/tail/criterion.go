@@ -206,7 +206,7 @@ func (c *criterion) probabilityVariance(moves []float64) float64 {
 
 // yield is the share of a point's variance that a run there is expected to remove.
 func (v *view) yield(mean, sd float64) (share float64) {
-	if v.gauge == nil {
+	if v.gauge == nil || v.state.Stochastic {
 		return 1
 	}
 	warp := v.surrogate.Warp

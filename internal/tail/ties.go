@@ -36,6 +36,11 @@ func Untie(state *study.State, output int, questions []Question) (_ *study.State
 			state = state.Indicated(output, asked.passes)
 			first.Counted, first.Sign, first.Threshold = true, 1, 0.5
 		}
+		if first.Measure == Quantile {
+			for i := range questions {
+				questions[i].gauge = &gauge{steps: steps, floor: floor, ceiling: ceiling}
+			}
+		}
 		return state, questions, false
 	}
 	if steps == nil && !clipped {
@@ -148,8 +153,8 @@ func (t ties) staircase(state *study.State, output int) *staircase {
 	}
 	ranked := inner > singles && !state.Stochastic && math.IsInf(state.Space.Count(), 1)
 	for i, y := range t.values[1:] {
-		// Where runs tie on both sides of a wide gap, no step lies unseen in it.
-		if ranked && min(t.counts[i], t.counts[i+1]) >= fewestTies && y-t.values[i] > 1.5*s.step {
+		// Where many runs tie on both sides of a wide gap, no step lies unseen in it.
+		if ranked && min(t.counts[i], t.counts[i+1]) >= 2*fewestTies && y-t.values[i] > 1.5*s.step {
 			s.step = 0
 		}
 	}
