@@ -23,6 +23,8 @@ import (
 // Limits on a table, beside those of package kriging.
 const (
 	MaxOutputs = 1000
+	// MaxValues bounds runs × (coordinates + outputs).
+	MaxValues = 25_000_000
 	// MaxCells bounds runs × coordinates × outputs.
 	MaxCells = 50_000_000
 	// MaxPairs bounds outputs × the square of the runs that are fitted exactly. A pair takes 4 bytes in each averaged process.
@@ -124,6 +126,8 @@ func CheckSize(runs, inputs, outputs, exactLimit int) error {
 		return fmt.Errorf("a model takes at most %d outputs, not %d", MaxOutputs, outputs)
 	case runs > kriging.MaxRuns:
 		return fmt.Errorf("there are more than the limit of %d runs", kriging.MaxRuns)
+	case runs*(inputs+outputs) > MaxValues:
+		return fmt.Errorf("rows × columns are more than the limit of %d", MaxValues)
 	case int64(runs)*int64(inputs)*int64(outputs) > MaxCells:
 		return fmt.Errorf("runs × inputs × outputs are more than the limit of %d", MaxCells)
 	case exact*exact*int64(outputs) > MaxPairs:

@@ -273,7 +273,7 @@ func readTestRuns(cmd *cobra.Command, path string, fitted *tableRuns, format tab
 	}
 	runs := &tableRuns{}
 	values, err := runs.collect(cmd, reader, table.RunColumns{Inputs: columns[:d], Labels: fittedLabels(fitted.Inputs), Outputs: columns[d:]}, func(count int) error {
-		if most := min(kriging.MaxRuns, surrogate.MaxCells/len(columns)); count > most {
+		if most := min(kriging.MaxRuns, surrogate.MaxValues/len(columns)); count > most {
 			return fmt.Errorf("there are more than the limit of %d test runs", most)
 		}
 		return nil
