@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/design"
 	"example.com/sonde/dist"
 	"example.com/sonde/goal"
@@ -44,16 +45,16 @@ var experiments = []experiment{
 
 func calibrating(w *tabwriter.Writer) {
 	fmt.Fprintln(w, "problem\truns\tstudies\tcoverage %\tcalled a misfit %\tefficiency\tbound reported\thypercube's\tafter 200 runs\toptimal design")
-	inputs := must(space.New(space.Input{Name: "x", Law: must(dist.Uniform(0, 10))}))
+	inputs := bench.Must(space.New(space.Input{Name: "x", Law: bench.Must(dist.Uniform(0, 10))}))
 	for _, e := range experiments {
 		if !wanted(e.name) {
 			continue
 		}
-		f := must(formula.Parse(e.formula, formula.Variables(slices.Concat([]string{"x"}, e.names)...)))
+		f := bench.Must(formula.Parse(e.formula, formula.Variables(slices.Concat([]string{"x"}, e.names)...)))
 		model := design.Model{Parameters: e.names, Gradient: f.ParameterGradient(e.truth)}
-		optimum := must(design.DOptimalWeights(ctx, model, design.Request{Space: inputs}))
+		optimum := bench.Must(design.DOptimalWeights(ctx, model, design.Request{Space: inputs}))
 		efficiency := func(x [][]float64) float64 {
-			return math.Exp((must(design.NewInformation(model, x, nil)).LogDet() - optimum.LogDet) / float64(len(e.names)))
+			return math.Exp((bench.Must(design.NewInformation(model, x, nil)).LogDet() - optimum.LogDet) / float64(len(e.names)))
 		}
 		n := *studies
 		if e.relative > 0 || e.extra != nil {
@@ -80,7 +81,7 @@ func calibrating(w *tabwriter.Writer) {
 			floats.Scale(10, x)
 		}
 		fmt.Fprintf(w, "%s\t%d\t%d\t%.1f\t%.1f\t%.3f\t%.3f\t%.3f\t%.3f\t%.3f\n", e.name, e.budget, n, coverage, 100*stat.Mean(c[0], nil),
-			median(c[1]), median(c[2]), efficiency(even), median(long[0]), slices.Concat(optimum.Points...))
+			bench.Median(c[1]), bench.Median(c[2]), efficiency(even), bench.Median(long[0]), slices.Concat(optimum.Points...))
 	}
 }
 
@@ -97,7 +98,7 @@ func (e experiment) run(f *formula.Formula, inputs *space.Space, budget int, see
 	}
 	noise := rng.New(seed, "noise", 0)
 	config := study.Config{Space: inputs, Goal: g, Budget: budget, Seed: seed, Stochastic: true}
-	answer = must(study.Solve(ctx, config, study.Func(func(point []float64) float64 {
+	answer = bench.Must(study.Solve(ctx, config, study.Func(func(point []float64) float64 {
 		y := f.Eval(slices.Concat(point, e.truth))
 		if x = append(x, point); e.extra != nil {
 			y += e.extra(point[0])

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/domain"
 	"example.com/sonde/internal/rng"
@@ -95,13 +96,13 @@ func diversifying(w *tabwriter.Writer) {
 			var x [][]float64
 			config := config
 			config.Seed = seed
-			answer := must(study.Solve(ctx, config, func(_ context.Context, run study.Run) ([]float64, error) {
+			answer := bench.Must(study.Solve(ctx, config, func(_ context.Context, run study.Run) ([]float64, error) {
 				x = append(x, run.Inputs)
 				return m.f(run.Inputs), nil
 			}))
 			fill := im.fill(x, 0)
 			return []float64{im.fill(oneShot(m.budget, m.dim, seed), 0), fill, count(fill <= 0.2), answer.Results[0].Value, im.fill(x[:initial], m.budget-initial)}
 		})
-		fmt.Fprintf(w, "%s\t%d\t%d\t%.3f\t%.3f\t%.3f\t%v\t%.3f\t%.3f\n", m.name, m.dim, m.budget, median(c[0]), median(c[1]), slices.Max(c[1]), floats.Sum(c[2]), median(c[3]), median(c[4]))
+		fmt.Fprintf(w, "%s\t%d\t%d\t%.3f\t%.3f\t%.3f\t%v\t%.3f\t%.3f\n", m.name, m.dim, m.budget, bench.Median(c[0]), bench.Median(c[1]), slices.Max(c[1]), floats.Sum(c[2]), bench.Median(c[3]), bench.Median(c[4]))
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/design"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/explore"
@@ -22,9 +22,9 @@ import (
 
 // error fits kriging, with its defaults, to runs at x, and returns its RMSE over the output's deviation.
 func (p problem) error(x [][]float64) float64 {
-	test := must(qmc.NewSobol(p.dim, rng.New(0, "test", 0))).Points(0, 4096)
+	test := bench.Must(qmc.NewSobol(p.dim, rng.New(0, "test", 0))).Points(0, 4096)
 	truth := p.at(test)
-	model := must(kriging.Fit(ctx, x, p.at(x), kriging.Options{PlugIn: true}))
+	model := bench.Must(kriging.Fit(ctx, x, p.at(x), kriging.Options{PlugIn: true}))
 	return floats.Distance(model.Mean(test), truth, 2) / math.Sqrt(float64(len(test))) / stat.StdDev(truth, nil)
 }
 
@@ -37,7 +37,7 @@ func (p problem) at(x [][]float64) (y []float64) {
 
 func (p problem) explore(g goal.Explore, budget int, seed uint64) (x [][]float64, answer study.Answer) {
 	config := study.Config{Space: testfunc.Cube(p.dim), Goal: g, Budget: budget, Seed: seed}
-	answer = must(study.Solve(ctx, config, study.Func(func(point []float64) float64 {
+	answer = bench.Must(study.Solve(ctx, config, study.Func(func(point []float64) float64 {
 		x = append(x, point)
 		return p.f(point)
 	})))
@@ -45,12 +45,12 @@ func (p problem) explore(g goal.Explore, budget int, seed uint64) (x [][]float64
 }
 
 func oneShot(n, dim int, seed uint64) [][]float64 {
-	return must(design.MaximinLHS(ctx, design.Request{N: n, Dim: dim, Seed: seed, Effort: 0.1}))
+	return bench.Must(design.MaximinLHS(ctx, design.Request{N: n, Dim: dim, Seed: seed, Effort: 0.1}))
 }
 
 // exploring sets the default against a one-shot design, and its two estimates of the error against the truth.
 func exploring(w *tabwriter.Writer) {
-	fmt.Fprintln(w, "problem\tinputs\truns\thypercube\texplore\tratio\twins\tleave-one-out/true\tintegrated/true\toff by 2\tof which warned\tother warnings")
+	fmt.Fprintln(w, "problem\tinputs\truns\thypercube\texplore\tratio\twins\testimate/true\tleave-one-out/true\tcovered\tunbounded")
 	for _, p := range problems {
 		if !wanted(p.name) {
 			continue
@@ -58,12 +58,14 @@ func exploring(w *tabwriter.Writer) {
 		c := overSeeds(*seeds, func(seed uint64) []float64 {
 			x, answer := p.explore(goal.Explore{}, p.budget, seed)
 			plain, own, q2 := p.error(oneShot(p.budget, p.dim, seed)), p.error(x), answer.Results[0]
-			claimed := math.Sqrt(1-q2.Value) / own
-			off, warned := claimed > 2 || claimed < 0.5, strings.Contains(strings.Join(answer.Warnings, ""), "poor guide")
-			return []float64{plain, own, count(own < plain), claimed, math.Sqrt(1-q2.Alternative.Value) / own, count(off), count(off && warned), count(warned && !off)}
+			return []float64{
+				plain, own, count(own < plain), math.Sqrt(1-q2.Value) / own, math.Sqrt(1-q2.Alternative.Value) / own,
+				count(q2.Low <= 1-own*own && 1-own*own <= q2.High), count(math.IsInf(q2.Low, -1)),
+			}
 		})
-		fmt.Fprintf(w, "%s\t%d\t%d\t%.3g\t%.3g\t%.2f\t%v\t%.2f\t%.2f\t%v\t%v\t%v\n", p.name, p.dim, p.budget, median(c[0]), median(c[1]), median(c[1])/median(c[0]),
-			floats.Sum(c[2]), median(c[3]), median(c[4]), floats.Sum(c[5]), floats.Sum(c[6]), floats.Sum(c[7]))
+		plain, own := bench.Median(c[0]), bench.Median(c[1])
+		fmt.Fprintf(w, "%s\t%d\t%d\t%.3g\t%.3g\t%.2f\t%v\t%.2f\t%.2f\t%v\t%v\n", p.name, p.dim, p.budget, plain, own, own/plain,
+			floats.Sum(c[2]), bench.Median(c[3]), bench.Median(c[4]), floats.Sum(c[5]), floats.Sum(c[6]))
 	}
 }
 
@@ -88,7 +90,7 @@ func criteria(w *tabwriter.Writer) {
 		})
 		fmt.Fprint(w, "\n", p.name)
 		for k := range rules {
-			ratio := median(c[k]) / median(c[len(rules)])
+			ratio := bench.Median(c[k]) / bench.Median(c[len(rules)])
 			ratios[k] = append(ratios[k], ratio)
 			fmt.Fprintf(w, "\t%.2f", ratio)
 		}
@@ -113,6 +115,6 @@ func stopping(w *tabwriter.Writer) {
 			truth := 1 - square(p.error(x))
 			return []float64{float64(len(x)), count(len(x) < 2*p.budget), count(truth >= q2), truth}
 		})
-		fmt.Fprintf(w, "%s\t%v\t%v\t%v\t%v\t%.5f\t%.5f\n", p.name, q2, median(c[0]), floats.Sum(c[1]), floats.Sum(c[2]), median(c[3]), slices.Min(c[3]))
+		fmt.Fprintf(w, "%s\t%v\t%v\t%v\t%v\t%.5f\t%.5f\n", p.name, q2, bench.Median(c[0]), floats.Sum(c[1]), floats.Sum(c[2]), bench.Median(c[3]), slices.Min(c[3]))
 	}
 }

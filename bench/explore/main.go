@@ -1,24 +1,21 @@
-// Command explore measures the goals explore, diversity and calibrate:
-//
-//	go run ./bench/explore [-seeds 20] [-studies 1000] [explore] [criteria] [stopping] [diversity] [calibrate]
+// Command explore measures the goals explore, diversity and calibrate.
 package main
 
 import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"regexp"
-	"slices"
 	"text/tabwriter"
 
-	"gonum.org/v1/gonum/stat"
-
+	"example.com/sonde/bench/internal/bench"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 )
 
 var (
+	parts   = flag.String("parts", "explore,criteria,stopping,diversity,calibrate", "the parts to run")
 	seeds   = flag.Int("seeds", 20, "the number of seeds")
 	studies = flag.Int("studies", 1000, "the number of noisy studies for the coverage of intervals")
 	only    = flag.String("only", "", "a regular expression for the names of the problems")
@@ -28,47 +25,26 @@ var (
 
 func main() {
 	flag.Parse()
-	parts := map[string]func(*tabwriter.Writer){"explore": exploring, "criteria": criteria, "stopping": stopping, "diversity": diversifying, "calibrate": calibrating}
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"explore", "criteria", "stopping", "diversity", "calibrate"}
-	}
-	for _, name := range names {
-		if parts[name] == nil {
-			log.Fatalf("no part is named %q", name)
+	table := func(part func(*tabwriter.Writer)) func() {
+		return func() {
+			w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			part(w)
+			fmt.Fprintln(w)
+			bench.Check(w.Flush())
 		}
-		w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		parts[name](w)
-		fmt.Fprintln(w)
-		w.Flush()
 	}
+	bench.Parts(*parts, map[string]func(){
+		"explore": table(exploring), "criteria": table(criteria), "stopping": table(stopping), "diversity": table(diversifying), "calibrate": table(calibrating),
+	})
 }
 
-func wanted(name string) bool { return must(regexp.MatchString(*only, name)) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
+func wanted(name string) bool { return bench.Must(regexp.MatchString(*only, name)) }
 
 // overSeeds returns a column for each number that a trial gives, with a row for each of the seeds 1 to n.
 func overSeeds(n int, trial func(seed uint64) []float64) [][]float64 {
 	rows := make([][]float64, n)
 	parallel.For(n, func(i int) { rows[i] = trial(uint64(i + 1)) })
-	columns := make([][]float64, len(rows[0]))
-	for _, row := range rows {
-		for k, value := range row {
-			columns[k] = append(columns[k], value)
-		}
-	}
-	return columns
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return stat.Mean(sorted[(len(sorted)-1)/2:len(sorted)/2+1], nil)
+	return num.Transpose(rows)
 }
 
 func count(holds bool) float64 {

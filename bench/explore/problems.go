@@ -13,25 +13,27 @@ type problem struct {
 	f           func(u []float64) float64
 }
 
-// The criteria were tuned on the first eight problems. The others were chosen
-// beforehand and kept aside. A star marks a function whose action is local.
+// The last three problems played no part in tuning the criteria. A star marks a function whose action is local.
 var problems = []problem{
 	{"branin", 2, 30, testfunc.Branin},
 	{"franke", 2, 40, franke},
 	{"gramacy*", 2, 40, gramacy},
-	{"ishigami", 3, 60, ishigami},
+	{"ishigami", 3, 60, testfunc.Ishigami},
 	{"hartmann4", 4, 60, testfunc.Hartmann4},
 	{"ackley4", 4, 60, testfunc.Ackley},
 	{"hartmann6", 6, 80, testfunc.Hartmann6},
 	{"borehole", 8, 50, testfunc.Borehole},
-
 	{"chirp", 1, 20, chirp},
 	{"front*", 2, 50, front},
 	{"peak*", 3, 60, peak},
 	{"sobol-g", 4, 60, sobolG},
-	{"friedman", 5, 50, friedman},
+	{"friedman", 5, 50, testfunc.Friedman},
 	{"otl", 6, 50, otl},
-	{"piston", 7, 60, piston},
+	{"piston", 7, 60, testfunc.Piston},
+
+	{"crater*", 2, 50, crater},
+	{"resonance*", 3, 70, resonance},
+	{"plume*", 4, 90, plume},
 }
 
 func square(x float64) float64 { return x * x }
@@ -48,11 +50,6 @@ func franke(u []float64) float64 {
 func gramacy(u []float64) float64 {
 	x, y := between(u[0], -2, 6), between(u[1], -2, 6)
 	return x * math.Exp(-x*x-y*y)
-}
-
-func ishigami(u []float64) float64 {
-	x, y, z := between(u[0], -math.Pi, math.Pi), between(u[1], -math.Pi, math.Pi), between(u[2], -math.Pi, math.Pi)
-	return math.Sin(x)*(1+0.1*square(z*z)) + 7*square(math.Sin(y))
 }
 
 // chirp waves fast on the left and slowly on the right.
@@ -77,10 +74,6 @@ func sobolG(u []float64) float64 {
 	return product
 }
 
-func friedman(u []float64) float64 {
-	return 10*math.Sin(math.Pi*u[0]*u[1]) + 20*square(u[2]-0.5) + 10*u[3] + 5*u[4]
-}
-
 // otl is the midpoint voltage of a push-pull amplifier.
 func otl(u []float64) float64 {
 	rb1, rb2, rf := between(u[0], 50, 150), between(u[1], 25, 70), between(u[2], 0.5, 3)
@@ -88,12 +81,18 @@ func otl(u []float64) float64 {
 	return ((12*rb2/(rb1+rb2)+0.74)*gain + 11.35*rf + 0.74*rf*gain/rc1) / (gain + rf)
 }
 
-// piston is the time of a piston's cycle.
-func piston(u []float64) float64 {
-	mass, area, volume := between(u[0], 30, 60), between(u[1], 0.005, 0.02), between(u[2], 0.002, 0.01)
-	spring, pressure := between(u[3], 1000, 5000), between(u[4], 90000, 110000)
-	gas := pressure * volume * between(u[5], 290, 296) / between(u[6], 340, 360)
-	force := pressure*area + 19.62*mass - spring*volume/area
-	swept := area / (2 * spring) * (math.Sqrt(force*force+4*spring*gas) - force)
-	return 2 * math.Pi * math.Sqrt(mass/(spring+square(area/swept)*gas))
+// crater is a ring on a plain.
+func crater(u []float64) float64 {
+	return math.Exp(-square((math.Hypot(u[0]-0.35, u[1]-0.7) - 0.12) / 0.08))
+}
+
+// resonance is the gain of a damped oscillator, by its stiffness, mass and damping. It has a ridge across one corner.
+func resonance(u []float64) float64 {
+	return 1 / math.Hypot(between(u[0], 1, 4)-between(u[1], 0.2, 1.5), between(u[2], 0.15, 0.4))
+}
+
+// plume is the concentration of a drifting, spreading cloud, by three coordinates and the time.
+func plume(u []float64) float64 {
+	variance := 0.02 + 0.02*u[3]
+	return math.Exp(-(square(u[0]-0.25-0.2*u[3])+square(u[1]-0.65)+square(u[2]-0.3))/(2*variance)) / math.Pow(variance, 1.5)
 }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/integrate/quad"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/special"
@@ -48,20 +49,17 @@ func leastArea() float64 {
 	return least
 }
 
-func beam(first, seeds int, withPeers bool) error {
+func beam() {
 	least := leastArea()
 	var excesses []float64
 	feasible, start := 0, time.Now()
-	for seed := first; seed < first+seeds; seed++ {
-		answer, err := study.Solve(context.Background(), study.Config{
+	for seed := range *seeds {
+		answer := bench.Must(study.Solve(context.Background(), study.Config{
 			Space: testfunc.CantileverInputs(), Outputs: []string{"area", "stress", "displacement"}, Budget: 100, Seed: uint64(seed),
 			Goal: goal.Minimize{Output: "area", Constraints: []string{
 				"probability(stress > yield) <= 0.00135", "probability(displacement > 2.2535) <= 0.00135",
 			}},
-		}, func(_ context.Context, run study.Run) ([]float64, error) { return testfunc.Cantilever(run.Inputs), nil })
-		if err != nil {
-			return err
-		}
+		}, func(_ context.Context, run study.Run) ([]float64, error) { return testfunc.Cantilever(run.Inputs), nil }))
 		excess := math.Inf(1)
 		for _, best := range answer.Best {
 			width, thickness := best.Inputs["width"].(float64), best.Inputs["thickness"].(float64)
@@ -72,19 +70,17 @@ func beam(first, seeds int, withPeers bool) error {
 		excesses = append(excesses, excess)
 	}
 	fmt.Printf("\nCantilever, least area %.4f\nsonde: 100 runs, area %+.3f%% (median), %+.3f%% (worst), feasible on %d of %d seeds, %.2g s a study\n",
-		least, median(excesses), slices.Max(excesses), feasible, seeds, time.Since(start).Seconds()/float64(seeds))
-	if !withPeers {
-		return nil
+		least, bench.Median(excesses), slices.Max(excesses), feasible, *seeds, time.Since(start).Seconds()/float64(*seeds))
+	if !*dakota {
+		return
 	}
 	type result struct {
 		Method           string
 		Runs             int
 		Width, Thickness float64
 	}
-	results, err := peer.Run[result]("py", "cantilever.py", peer.Program("dakota", "dakota"))
-	for _, r := range results {
+	for _, r := range bench.Must(peer.Run[result]("py", "cantilever.py", peer.Program("dakota", "dakota"))) {
 		fmt.Printf("dakota, %s: %d runs, area %+.3f%%, true probability %.5f\n",
 			r.Method, r.Runs, 100*(r.Width*r.Thickness/least-1), chanceOfFailing(r.Width, r.Thickness))
 	}
-	return err
 }

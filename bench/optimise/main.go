@@ -2,11 +2,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"regexp"
 	"runtime"
@@ -14,11 +15,12 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/study"
 )
 
-// A record is one study of one tool. Step is in seconds.
+// A record is one study of one tool. Step is in seconds. Failed runs have no outputs.
 type record struct {
 	Tool, Problem string
 	Step          float64
@@ -27,7 +29,6 @@ type record struct {
 
 var (
 	only    = flag.String("only", "", "a regular expression for the problems to run; the last is cantilever")
-	first   = flag.Int("first", 0, "the first seed")
 	seeds   = flag.Int("seeds", 20, "the number of Sonde's seeds")
 	optuna  = flag.Int("optuna", 20, "the number of Optuna's seeds")
 	botorch = flag.Int("botorch", 20, "the number of BoTorch's seeds")
@@ -39,85 +40,59 @@ func main() {
 	flag.Parse()
 	// The peers are timed on one thread too.
 	runtime.GOMAXPROCS(1)
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func run() error {
-	wanted, err := regexp.Compile(*only)
-	if err != nil {
-		return err
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "problem\ttool\tseeds\tmedian regret\tworst\tms a step")
+	wanted, table := regexp.MustCompile(*only), tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "problem\ttool\tseeds\tmedian regret\tworst\tfailed runs\tms a step")
 	for _, p := range problems {
 		if !wanted.MatchString(p.name) {
 			continue
 		}
-		records, err := p.peers()
-		for seed := *first; err == nil && seed < *first+*seeds; seed++ {
-			var r record
-			r, err = p.solve(seed)
-			records = append(records, r)
-		}
-		if err != nil {
-			return err
+		records := p.peers()
+		for seed := range *seeds {
+			records = append(records, p.solve(seed))
 		}
 		for _, tool := range []string{"sonde", "optuna", "botorch"} {
-			var regrets, steps []float64
+			var regrets, failed, steps []float64
 			for _, r := range records {
 				if r.Tool == tool && r.Problem == p.name {
-					regrets, steps = append(regrets, p.regret(r.Outputs)), append(steps, 1e3*r.Step)
+					regrets, failed, steps = append(regrets, p.regret(r.Outputs)), append(failed, float64(p.budget-len(r.Outputs))), append(steps, 1e3*r.Step)
 				}
 			}
 			if regrets != nil {
-				fmt.Fprintf(table, "%s\t%s\t%d\t%.3g\t%.3g\t%.3g\n", p.name, tool, len(regrets), median(regrets), slices.Max(regrets), median(steps))
+				fmt.Fprintf(table, "%s\t%s\t%d\t%.3g\t%.3g\t%v\t%.3g\n", p.name, tool, len(regrets), bench.Median(regrets), slices.Max(regrets), bench.Median(failed), bench.Median(steps))
 			}
 		}
 	}
-	if err := table.Flush(); err != nil || !wanted.MatchString("cantilever") {
-		return err
+	if bench.Check(table.Flush()); wanted.MatchString("cantilever") {
+		beam()
 	}
-	return beam(*first, *seeds, *dakota)
 }
 
-func (p problem) solve(seed int) (record, error) {
+func (p problem) solve(seed int) record {
 	r, config, start := record{Tool: "sonde", Problem: p.name}, p.config(seed), time.Now()
-	_, err := study.Solve(context.Background(), config, func(_ context.Context, run study.Run) ([]float64, error) {
-		r.Outputs = append(r.Outputs, p.f(run.Inputs))
-		return r.Outputs[len(r.Outputs)-1], nil
-	})
+	bench.Must(study.Solve(context.Background(), config, func(_ context.Context, run study.Run) ([]float64, error) {
+		y := p.f(p.shifted(run.Inputs, seed))
+		if y == nil {
+			return nil, errors.New("beyond the edge")
+		}
+		r.Outputs = append(r.Outputs, y)
+		return y, nil
+	}))
 	r.Step = time.Since(start).Seconds() / float64(p.budget-study.DefaultInitial(config.Space, p.budget))
-	return r, err
+	return r
 }
 
-func (p problem) peers() (records []record, err error) {
+func (p problem) peers() (records []record) {
 	if *saved != "" {
-		file, err := os.Open(*saved)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		for decoder := json.NewDecoder(file); err == nil && decoder.More(); {
+		for line := range bytes.Lines(bench.Must(os.ReadFile(*saved))) {
 			records = append(records, record{})
-			err = decoder.Decode(&records[len(records)-1])
+			bench.Check(json.Unmarshal(line, &records[len(records)-1]))
 		}
-		return records, err
+		return records
 	}
 	for tool, count := range map[string]int{"optuna": *optuna, "botorch": *botorch} {
-		if count > 0 {
-			more, err := peer.Run[record]("bo", "optimise.py", tool, p.name, *first, *first+count)
-			if err != nil {
-				return nil, err
-			}
-			records = append(records, more...)
+		if count > 0 && !p.fails {
+			records = append(records, bench.Must(peer.Run[record]("bo", "optimise.py", tool, p.name, 0, count))...)
 		}
 	}
-	return records, nil
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	return records
 }

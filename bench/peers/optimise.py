@@ -34,6 +34,14 @@ class Problem(NamedTuple):
     budget: int
     reference: tuple[float, ...] = ()
     constraints: int = 0
+    optimum: float = 0
+
+    def shifted(self, seed: int) -> "Problem":
+        """Moves the optimum, if its place in every input is given, to the seed's own place in the box."""
+        if not self.optimum:
+            return self
+        share = (seed * self.inputs + 1 + np.arange(self.inputs)) * (1 + 5**0.5) / 2 % 1
+        return self._replace(function=lambda u: self.function(u + self.optimum - 0.1 - 0.8 * share))
 
 
 def branin(u: np.ndarray) -> list[float]:
@@ -86,9 +94,11 @@ PROBLEMS = {
     "branin": Problem(branin, 2, 6, 30),
     "goldstein-price": Problem(goldstein_price, 2, 6, 40),
     "rosenbrock4": Problem(rosenbrock, 4, 10, 60),
+    "rosenbrock4-shifted": Problem(rosenbrock, 4, 10, 60, optimum=0.75),
     "ackley5": Problem(ackley, 5, 12, 60),
     "hartmann6": Problem(hartmann6, 6, 12, 80),
     "levy16": Problem(levy, 16, 32, 100),
+    "levy16-shifted": Problem(levy, 16, 32, 100, optimum=0.4),
     "gramacy": Problem(gramacy, 2, 6, 30, constraints=2),
     "branin-currin": Problem(branin_currin, 2, 6, 40, reference=(18, 6)),
     "dtlz2": Problem(dtlz2, 6, 14, 60, reference=(1.1, 1.1, 1.1)),
@@ -146,7 +156,7 @@ def main(peer: str, names: str, first: str, end: str) -> None:
     solve(PROBLEMS["branin"]._replace(budget=7), 0)  # Keeps late imports out of the times.
     for seed in range(int(first), int(end)):
         for name in names.split(","):
-            problem, start = PROBLEMS[name], time.process_time()
+            problem, start = PROBLEMS[name].shifted(seed), time.process_time()
             outputs = solve(problem, seed)
             step = (time.process_time() - start) / (problem.budget - problem.initial)
             print(json.dumps({"tool": peer, "problem": name, "seed": seed, "step": step, "outputs": outputs}), flush=True)

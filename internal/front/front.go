@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// Dominates reports whether a is nowhere above b and somewhere below it.
-func Dominates(a, b []float64) bool {
+// dominates reports whether a is nowhere above b and somewhere below it.
+func dominates(a, b []float64) bool {
 	below := false
 	for k, v := range a {
 		if v > b[k] {
@@ -35,7 +35,7 @@ func Best(points [][]float64) []int {
 			first = max(0, len(best)-1)
 		}
 		for j := len(best) - 1; j >= first && !beaten; j-- {
-			beaten = Dominates(points[best[j]], points[i])
+			beaten = dominates(points[best[j]], points[i])
 		}
 		if !beaten {
 			best = append(best, i)

@@ -46,3 +46,9 @@ func Parts(list string, parts map[string]func()) {
 		parts[name]()
 	}
 }
+
+// Median is the middle one of the values, or the mean of the two.
+func Median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
