@@ -45,9 +45,9 @@ func (s descent) from(start []float64) (theta []float64, value float64) {
 			theta[i] = x[k]
 		}
 		s.evaluations--
-		return s.evaluate(theta, gradient), pick(gradient, free)
+		return s.evaluate(theta, gradient), num.Pick(gradient, free)
 	}
-	q := quadratic{x: pick(start, free), low: pick(s.low, free), high: pick(s.high, free)}
+	q := quadratic{x: num.Pick(start, free), low: num.Pick(s.low, free), high: num.Pick(s.high, free)}
 	value, q.slope = at(q.x)
 	const lifetime = 4
 	radius, age, current := 0.5, lifetime, true
@@ -97,9 +97,9 @@ type secant struct{ step, change []float64 }
 
 // restart takes the curvature from some coordinates of an information, and from the last two steps.
 func (q *quadratic) restart(information [][]float64, free []int) {
-	q.curvature = pick(information, free)
+	q.curvature = num.Pick(information, free)
 	for k, row := range q.curvature {
-		row = pick(row, free)
+		row = num.Pick(row, free)
 		row[k], q.curvature[k] = max(row[k], 0)*(1+1e-6)+0.01, row
 	}
 	for _, s := range q.secants[max(0, len(q.secants)-2):] {

@@ -138,8 +138,8 @@ func TestKnownNoiseInAnyOrder(t *testing.T) {
 	y, noise := []float64{0, 5, 0, 5, 0, 5}, []float64{0, 4, 0, 4, 0, 4}
 	for seed := range uint64(4) {
 		order := rng.New(seed, "test", 0).Perm(6)
-		m := mustFit(t, pick(x, order), pick(y, order), Options{
-			Kernels: []Kernel{Matern52}, Trends: []Trend{Known}, NoiseVariances: pick(noise, order), Ranges: []Bounds{Fixed(0.3)}, Variance: Fixed(1),
+		m := mustFit(t, num.Pick(x, order), num.Pick(y, order), Options{
+			Kernels: []Kernel{Matern52}, Trends: []Trend{Known}, NoiseVariances: num.Pick(noise, order), Ranges: []Bounds{Fixed(0.3)}, Variance: Fixed(1),
 		})
 		near(t, "mean", m.Mean(x), []float64{0, 0.190437, 0, 0.043650, 0, 0.412231}, 1e-6)
 	}

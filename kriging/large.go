@@ -90,10 +90,10 @@ func (f *fitter) fitAnchors(anchors []int, options Options) (*Model, error) {
 	for run, site := range slices.Backward(f.quiet.of) {
 		first[site] = run
 	}
-	chosen := pick(first, anchors)
-	r := runs{X: pick(f.runs.X, chosen), Y: pick(f.runs.Y, chosen)}
+	chosen := num.Pick(first, anchors)
+	r := runs{X: num.Pick(f.runs.X, chosen), Y: num.Pick(f.runs.Y, chosen)}
 	if f.runs.Noise != nil {
-		r.Noise = pick(f.runs.Noise, chosen)
+		r.Noise = num.Pick(f.runs.Noise, chosen)
 	}
 	guide := newFitter(f.ctx, options, f.frame, r, f.meter.inner())
 	guide.alone = true

@@ -163,7 +163,7 @@ func (l *local) covariances(p *Posterior) func(other *Posterior) [][]float64 {
 	return func(other *Posterior) [][]float64 {
 		covariance, sums := num.Zeros(other.Len(), p.Len()), make([]float64, len(all.coordinates)*width)
 		for j, s := range other.stencils {
-			own, weights := l.support(append(pick(l.sites.x, s.members), s.unit)), append(slices.Clone(s.weights), -1)
+			own, weights := l.support(append(num.Pick(l.sites.x, s.members), s.unit)), append(slices.Clone(s.weights), -1)
 			clear(sums)
 			parallel.Chunks(len(all.coordinates), 64, func(first, end int) {
 				block := make(linalg.Panel, len(weights))
@@ -199,7 +199,7 @@ func (l *local) leaveOneOut(ctx context.Context, guide *Model, sites []int, prog
 		h, scratch := l.newNeighborhood(), guide.scratch(true)
 		for j := first; j < end && ctx.Err() == nil; j++ {
 			lo, hi := linalg.Span(j, len(sites))
-			units := pick(l.sites.x, sites[lo:hi])
+			units := num.Pick(l.sites.x, sites[lo:hi])
 			means := guide.means(units, scratch, scratch)
 			shares := g.variance(scratch[d : d+g.depth()])
 			for i, site := range sites[lo:hi] {
@@ -254,7 +254,7 @@ func (a *absence) shift(anchor int, h *neighborhood, unit []float64, scratch lin
 	}
 	cardinal.backward(cardinal.weights[len(a.guide.x):])
 	s := h.stencil(unit)
-	units, weights := append(pick(h.sites.x, s.members), unit), append(slices.Clone(s.weights), -1)
+	units, weights := append(num.Pick(h.sites.x, s.members), unit), append(slices.Clone(s.weights), -1)
 	for j := range linalg.Panels(len(units)) {
 		lo, hi := linalg.Span(j, len(units))
 		values := cardinal.mean(units[lo:hi], scratch[:d], scratch[d:])

@@ -42,9 +42,9 @@ func (p *Posterior) Variance() []float64 { return p.variance }
 
 // Subset returns the law at the points with the given indices.
 func (p *Posterior) Subset(indices []int) *Posterior {
-	subset := &Posterior{model: p.model, mean: pick(p.mean, indices), variance: pick(p.variance, indices), gains: pick(p.gains, indices)}
+	subset := &Posterior{model: p.model, mean: num.Pick(p.mean, indices), variance: num.Pick(p.variance, indices), gains: num.Pick(p.gains, indices)}
 	if p.model.local != nil {
-		subset.stencils = pick(p.stencils, indices)
+		subset.stencils = num.Pick(p.stencils, indices)
 		return subset
 	}
 	subset.panels = linalg.NewPanels(p.model.Dim()+p.model.system.depth(), len(indices))

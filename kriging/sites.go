@@ -156,7 +156,7 @@ func (s *sites) round() {
 
 // subset returns some of the sites, without what merging left out.
 func (s *sites) subset(indices []int) *sites {
-	return &sites{x: pick(s.x, indices), y: pick(s.y, indices), noise: pick(s.noise, indices)}
+	return &sites{x: num.Pick(s.x, indices), y: num.Pick(s.y, indices), noise: num.Pick(s.noise, indices)}
 }
 
 // indices returns the numbers below n.
@@ -166,14 +166,6 @@ func indices(n int) []int {
 		all[i] = i
 	}
 	return all
-}
-
-func pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = values[index]
-	}
-	return picked
 }
 
 // with returns the sites followed by more.

@@ -118,8 +118,8 @@ func (l *local) deviance() float64 {
 		if len(members) == 0 {
 			return 0
 		}
-		s := newSystem(pick(l.sites.x, members), pick(l.sites.y, members), nil)
-		s.nuggets = pick(l.nuggets, members)
+		s := newSystem(num.Pick(l.sites.x, members), num.Pick(l.sites.y, members), nil)
+		s.nuggets = num.Pick(l.nuggets, members)
 		s.solve(context.Background(), l.metric, l.parameters.Jitter)
 		return s.deviance(l.parameters.Variance)
 	}

@@ -33,7 +33,7 @@ func Example() {
 	if model, err = surrogate.Load(context.Background(), &file); err != nil {
 		log.Fatal(err)
 	}
-	brass, _ := model.Inputs[1].Label("brass")
+	const brass = 1 // the index of its label
 	points := [][]float64{{4, brass}, {9, brass}}
 	fmt.Printf("%.2f %v\n", model.Mean(0, points)[0], model.Extrapolates(points))
 	// Output: 4.00 [false true]

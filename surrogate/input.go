@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 // An Input is one column of the points.
@@ -19,19 +18,6 @@ type Input struct {
 	Logarithmic bool `json:"logarithmic,omitempty"`
 	// Law is how the input varies in Model.Sensitivity.
 	Law Law `json:"law"`
-}
-
-// Label returns the value that stands for a label. If none matches exactly, letter case is ignored.
-func (in *Input) Label(text string) (float64, error) {
-	text = strings.TrimSpace(text)
-	i := slices.Index(in.Labels, text)
-	if i < 0 {
-		i = slices.IndexFunc(in.Labels, func(label string) bool { return strings.EqualFold(label, text) })
-	}
-	if i < 0 {
-		return 0, fmt.Errorf("no run has %s = %q; the runs have %s", in.Name, text, strings.Join(in.Labels, ", "))
-	}
-	return float64(i), nil
 }
 
 // Check says why a value is not one that the input can take.

@@ -126,11 +126,7 @@ func dependent(inputs []Input, points [][]float64) (names []string) {
 	guessed := func(in Input) bool { return in.High > in.Low && in.Law.Source != Given }
 	if len(points) > 5000 {
 		// The first rows of a sorted table do not stand for it.
-		all := points
-		points = nil
-		for _, i := range rng.New(0, "dependent inputs", 0).Perm(len(all))[:5000] {
-			points = append(points, all[i])
-		}
+		points = num.Pick(points, rng.New(0, "dependent inputs", 0).Perm(len(points))[:5000])
 	}
 	columns, most := make([][]float64, len(inputs)), max(0.2, 4/math.Sqrt(float64(len(points))))
 	for k := range inputs {

@@ -48,6 +48,15 @@ func Clone(rows [][]float64) [][]float64 {
 	return cut(slices.Concat(rows...), len(rows), len(rows[0]))
 }
 
+// Pick returns the values at some indices.
+func Pick[T any](values []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = values[index]
+	}
+	return picked
+}
+
 // Column returns the number at k of each row.
 func Column(rows [][]float64, k int) []float64 {
 	values := make([]float64, len(rows))

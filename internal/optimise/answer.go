@@ -54,7 +54,7 @@ func (s *scene) observed(answer *study.Answer, original *study.State) error {
 	if len(s.Objectives) == 1 {
 		best = best[:1]
 	}
-	for _, run := range pick(feasible, best) {
+	for _, run := range num.Pick(feasible, best) {
 		outputs := map[string]float64{}
 		for i, t := range s.Objectives {
 			outputs[t.Name] = t.Sign * run.Outputs[i]
@@ -66,7 +66,7 @@ func (s *scene) observed(answer *study.Answer, original *study.State) error {
 		answer.Best = append(answer.Best, study.Best{Run: run.ID, Inputs: s.chosen(run.Inputs), Outputs: outputs})
 	}
 	if len(s.Objectives) > 1 {
-		answer.Notes = append(answer.Notes, s.describeFront(pick(values, best)))
+		answer.Notes = append(answer.Notes, s.describeFront(num.Pick(values, best)))
 	}
 	if s.state.Rough || len(s.runs) < s.state.Initial || len(s.runs) < fewestRuns {
 		return nil

@@ -52,10 +52,10 @@ func (s *scene) improvement(daring float64, scattered int) *improvement {
 		centres = [][]float64{s.leader(s.designs, 0).design}
 	case len(s.Objectives) == 1:
 		ranked := order(len(found), func(a, b int) int { return cmp.Compare(found[a][0], found[b][0]) })
-		centres = pick(centres, append(ranked[:min(len(ranked), 4)], ranked[0], ranked[0]))
+		centres = num.Pick(centres, append(ranked[:min(len(ranked), 4)], ranked[0], ranked[0]))
 	default:
 		best := front.Best(found)
-		centres, found = pick(centres, best), pick(found, best)
+		centres, found = num.Pick(centres, best), num.Pick(found, best)
 	}
 	random := s.random("candidates")
 	c := &improvement{}

@@ -93,7 +93,7 @@ func (l *lesson) target() (design []float64, w *worth, err error) {
 		return order(len(designs), func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	}
 	for range 2 {
-		add(l.snapped(l.around(pick(designs, ranked()[:2]), 12, random))...)
+		add(l.snapped(l.around(num.Pick(designs, ranked()[:2]), 12, random))...)
 	}
 	return designs[ranked()[0]], w, nil
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/front"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/risk"
 	"example.com/sonde/study"
@@ -152,7 +153,7 @@ func (s *scene) tradeOffs(answer *study.Answer, random *rand.Rand) (err error) {
 		}
 	}
 	// Equal designs sort together, and count once.
-	hopeful = pick(hopeful, slices.CompactFunc(front.Best(values), func(a, b int) bool { return slices.Equal(values[a], values[b]) }))
+	hopeful = num.Pick(hopeful, slices.CompactFunc(front.Best(values), func(a, b int) bool { return slices.Equal(values[a], values[b]) }))
 	var checked []study.Best
 	values = nil
 	for _, j := range hopeful {
@@ -175,8 +176,8 @@ func (s *scene) tradeOffs(answer *study.Answer, random *rand.Rand) (err error) {
 		return nil
 	}
 	best := front.Best(values)
-	answer.Best = pick(checked, best)
-	answer.Notes = append(answer.Notes, s.describeFront(pick(values, best)))
+	answer.Best = num.Pick(checked, best)
+	answer.Notes = append(answer.Notes, s.describeFront(num.Pick(values, best)))
 	return nil
 }
 

@@ -90,7 +90,7 @@ func (s *scene) near(centre, count int) (*scene, error) {
 	if count >= len(s.runs) {
 		return &near, nil
 	}
-	near.runs, near.designs, near.terms = pick(s.runs, nearest[:count]), pick(s.designs, nearest[:count]), nil
+	near.runs, near.designs, near.terms = num.Pick(s.runs, nearest[:count]), num.Pick(s.designs, nearest[:count]), nil
 	for i, e := range s.terms {
 		y := make([]float64, count)
 		for j, run := range near.runs {

@@ -140,14 +140,14 @@ func (s *scene) thin() {
 	}
 	for i := range s.Objectives {
 		ranked := order(len(values), func(a, b int) int { return cmp.Compare(values[a][i], values[b][i]) })
-		kept = append(kept, pick(feasible, ranked[:min(share, len(ranked))])...)
+		kept = append(kept, num.Pick(feasible, ranked[:min(share, len(ranked))])...)
 	}
 	if len(s.Objectives) > 1 {
-		kept = append(kept, pick(feasible, front.Best(values))...)
+		kept = append(kept, num.Pick(feasible, front.Best(values))...)
 	}
 	slices.Sort(kept)
 	kept = slices.Compact(kept)
-	s.runs, s.designs = pick(s.runs, kept), pick(s.designs, kept)
+	s.runs, s.designs = num.Pick(s.runs, kept), num.Pick(s.designs, kept)
 }
 
 func (s *scene) newEstimate(i int, surrogate *study.Surrogate) estimate {

@@ -126,10 +126,10 @@ func (s *scene) reference(points [][]float64) []float64 {
 	if len(s.Objectives) == 1 || len(points) == 0 {
 		return nil
 	}
-	points = pick(points, front.Best(points))
+	points = num.Pick(points, front.Best(points))
 	low, high := extent(points)
 	for range 2 {
-		low, high = extent(pick(points, fairTrades(points, low, high)))
+		low, high = extent(num.Pick(points, fairTrades(points, low, high)))
 	}
 	reference := slices.Clone(s.Reference)
 	for i := range reference {
@@ -171,14 +171,6 @@ func extent(points [][]float64) (low, high []float64) {
 		}
 	}
 	return low, high
-}
-
-func pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = values[index]
-	}
-	return picked
 }
 
 // order returns the indices below n, sorted by compare.

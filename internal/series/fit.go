@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/linalg"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/simd"
 )
 
@@ -154,7 +155,7 @@ func (f *fit) shrink(information float64, target []float64) []float64 {
 			continue
 		}
 		if kept := f.prune(distinct); kept != nil {
-			target, settled = pick(target, kept), min(settled, 1)
+			target, settled = num.Pick(target, kept), min(settled, 1)
 		}
 	}
 }
@@ -245,19 +246,11 @@ func (f *fit) prune(distinct []bool) (kept []int) {
 	if len(blocks) == len(f.blocks) {
 		return nil
 	}
-	f.blocks, f.features, f.coefficients, f.gram = blocks, pick(f.features, kept), pick(f.coefficients, kept), pick(f.gram, kept)
+	f.blocks, f.features, f.coefficients, f.gram = blocks, num.Pick(f.features, kept), num.Pick(f.coefficients, kept), num.Pick(f.gram, kept)
 	for k, row := range f.gram {
-		f.gram[k] = pick(row, kept)
+		f.gram[k] = num.Pick(row, kept)
 	}
 	return kept
-}
-
-func pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = values[index]
-	}
-	return picked
 }
 
 // Residuals returns about what each value's residual would be had it been left out of the fit.
