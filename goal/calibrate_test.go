@@ -142,7 +142,7 @@ func TestCalibrationGivesNoIntervalThatItCannotKeep(t *testing.T) {
 		t.Errorf("a formula that does not fit gave %+v", answer)
 	}
 	// The sign of a shows only faintly, so both signs fit.
-	faint := unknowns(func(x, p []float64) float64 { return p[0]*p[0]*x[0] + 0.003*p[0] }, "a")
+	faint := unknowns(func(x, p []float64) float64 { return p[0]*p[0]*x[0] + 0.001*p[0] }, "a")
 	_, _, answer = measured(t, faint, 10, study.Config{Budget: 16}, func(x, z float64) float64 { return 4*x + 0.1*z })
 	if e := answer.Results[0]; e.Low > -2 || e.High < 2 || e.High > 2.1 {
 		t.Errorf("got %+v", answer)

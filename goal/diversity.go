@@ -1,7 +1,6 @@
 package goal
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,8 +29,7 @@ func (g Diversity) Check(config study.Config) error {
 func (g Diversity) Propose(ctx context.Context, state *study.State, n int) ([]study.Proposal, error) {
 	outputs, _ := modelledOutputs("diversity", state.Config, g.Outputs)
 	criterion := func() (study.Criterion, error) { return diversity.Criterion(ctx, state, outputs) }
-	proposals, err := state.Choose(ctx, n, study.Plan{Step: 0.15, Allowed: domain.New(state.Space).Contains, Criteria: []func() (study.Criterion, error){criterion}})
-	return proposals, cmp.Or(err, ctx.Err())
+	return state.Choose(ctx, n, study.Plan{Step: 0.15, Allowed: domain.New(state.Space).Contains, Criteria: []func() (study.Criterion, error){criterion}})
 }
 
 // Assess implements study.Goal.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"example.com/sonde/goal"
-	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/study"
 	"example.com/sonde/testfunc"
 )
@@ -25,7 +25,7 @@ func TestDiversityFillsTheHalfDisc(t *testing.T) {
 	})
 	fill := 0.0
 	for i := range 51 * 101 {
-		fill = max(fill, math.Sqrt(domain.Gap(polar(float64(i/101)/50, math.Pi*float64(i%101)/100), seen)))
+		fill = max(fill, math.Sqrt(num.Gap(polar(float64(i/101)/50, math.Pi*float64(i%101)/100), seen)))
 	}
 	// A maximin hypercube leaves 0.44, and single studies scatter around 0.18.
 	if reported := answer.Results[0].Value; fill > 0.25 || math.Abs(reported-fill) > 0.07 {

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
+
+	"example.com/sonde/internal/num"
 )
 
 // Criterion measures how much a run would help. Its points are in the space's
@@ -97,7 +98,8 @@ func (s *State) Choose(ctx context.Context, n int, plan Plan) ([]Proposal, error
 			break
 		}
 	}
-	return c.proposals, nil
+	// A criterion may have cut its scoring short.
+	return c.proposals, ctx.Err()
 }
 
 type chooser struct {
@@ -185,24 +187,12 @@ func (c *chooser) viable(x []float64) bool {
 }
 
 // gap is the squared distance to the nearest point taken.
-func (c *chooser) gap(m []float64) float64 { return gapTo(c.taken, m) }
-
-func gapTo(points [][]float64, m []float64) float64 {
-	nearest := math.Inf(1)
-	for _, other := range points {
-		sum := 0.0
-		for k, v := range other {
-			sum += (v - m[k]) * (v - m[k])
-		}
-		nearest = min(nearest, sum)
-	}
-	return nearest
-}
+func (c *chooser) gap(m []float64) float64 { return num.Gap(m, c.taken) }
 
 // repeats reports that a deterministic simulator has been given the point already.
 func (c *chooser) repeats(m []float64) bool {
 	// One coordinate tells most points apart.
 	return !c.Stochastic && slices.ContainsFunc(c.taken, func(other []float64) bool {
-		return (other[0]-m[0])*(other[0]-m[0]) <= sameness && gapTo([][]float64{other}, m) <= sameness
+		return (other[0]-m[0])*(other[0]-m[0]) <= sameness && num.SquaredDistance(m, other) <= sameness
 	})
 }

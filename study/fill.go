@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/sonde/design"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -68,7 +69,7 @@ func (c *chooser) farthest() []float64 {
 	parallel.Chunks(len(c.openings), 64, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			o := &c.openings[i]
-			o.gap, o.seen = min(o.gap, gapTo(c.taken[o.seen:], o.m)), len(c.taken)
+			o.gap, o.seen = min(o.gap, num.Gap(o.m, c.taken[o.seen:])), len(c.taken)
 		}
 	})
 	var best []float64

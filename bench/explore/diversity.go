@@ -12,6 +12,7 @@ import (
 	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/goal"
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/study"
 	"example.com/sonde/testfunc"
@@ -76,7 +77,7 @@ func (im image) fill(x [][]float64, added int) float64 {
 	gaps := slices.Repeat([]float64{math.Inf(1)}, len(im.cloud))
 	for range added + 1 {
 		for j, y := range im.cloud {
-			gaps[j] = min(gaps[j], domain.Gap(y, seen))
+			gaps[j] = min(gaps[j], num.Gap(y, seen))
 		}
 		seen = [][]float64{im.cloud[floats.MaxIdx(gaps)]}
 	}

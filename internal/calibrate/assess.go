@@ -72,7 +72,7 @@ func (p *Problem) Assess(ctx context.Context, state *study.State, output int, be
 	} else {
 		r.Low, r.High = num.Filled(len(t.theta), math.Inf(-1)), num.Filled(len(t.theta), math.Inf(1))
 	}
-	if state.Rough {
+	if state.Rough || ctx.Err() != nil {
 		return r, ctx.Err()
 	}
 	if !slices.Contains(r.Confounded, true) {

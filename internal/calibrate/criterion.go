@@ -93,7 +93,7 @@ func (c criterion) Candidates() [][]float64 { return c.candidates }
 func (c criterion) Score(points [][]float64) []float64 {
 	scores := make([]float64, len(points))
 	for i, point := range points {
-		if scores[i] = math.Inf(-1); domain.Gap(point, c.taken) >= c.clearance*c.clearance {
+		if scores[i] = math.Inf(-1); num.Gap(point, c.taken) >= c.clearance*c.clearance {
 			scores[i] = math.Log(c.information.Sensitivity(c.space.FromModel(point)))
 		}
 	}

@@ -52,23 +52,23 @@ func (p *Problem) search(ctx context.Context, d data, starts [][]float64, draws 
 	found := make([]solution, len(starts))
 	parallel.For(len(found), func(i int) { found[i] = p.descend(ctx, few, starts[i], roughSteps) })
 	slices.SortStableFunc(found[given:], bySquares)
-	found = found[:given+min(draws/8, mostPolished)]
+	found = append(found[:given], distinct(found[given:], min(draws/8, mostPolished))...)
 	polish := func(d data) {
 		parallel.For(len(found), func(i int) { found[i] = p.descend(ctx, d, found[i].theta, fullSteps) })
 	}
 	if polish(few); len(few.y) < len(d.y) {
-		found = few.contenders(found)
+		best := slices.MinFunc(found, bySquares)
+		found = distinct(slices.DeleteFunc(found, func(s solution) bool { return s.squares > 2*best.squares && !few.tied(s, best) }), len(found))
 		polish(d)
 	}
 	return p.ranked(d, found)
 }
 
-// contenders drops the solutions that fit far worse than the best, or that an earlier one repeats.
-func (d data) contenders(found []solution) (kept []solution) {
-	best := slices.MinFunc(found, bySquares)
+// distinct returns the first n solutions that repeat no earlier one.
+func distinct(found []solution, n int) (kept []solution) {
 	for _, s := range found {
 		repeats := func(other solution) bool { return remoteness(s.theta, other.theta) < 1e-3 }
-		if (s.squares <= 2*best.squares || d.tied(s, best)) && !slices.ContainsFunc(kept, repeats) {
+		if len(kept) < n && !slices.ContainsFunc(kept, repeats) {
 			kept = append(kept, s)
 		}
 	}

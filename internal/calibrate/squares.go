@@ -64,6 +64,9 @@ func general(rows, columns int) blas64.General {
 // least as many runs as parameters. Each parameter counts in the length of its
 // slopes, so no step depends on units.
 func (p *Problem) descend(ctx context.Context, d data, start []float64, iterations int) solution {
+	if ctx.Err() != nil {
+		return solution{start, math.Inf(1)}
+	}
 	size := len(start)
 	s := stepper{Problem: p, system: general(2*size, size), right: general(2*size, 1), lengths: make([]float64, size), work: make([]float64, 64*(size+1))}
 	current, trial := general(len(d.y), size+1), general(len(d.y), size+1)

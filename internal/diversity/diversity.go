@@ -84,7 +84,7 @@ func Fill(ctx context.Context, state *study.State, outputs []int) (float64, erro
 		chances := failures.Chances(points[lo:hi])
 		for i, outputs := range s.predict(points[lo:hi]) {
 			if chances[i] < 0.35 && region.Contains(state.Space.FromModel(points[lo+i])) {
-				gaps[lo+i] = domain.Gap(outputs, s.seen)
+				gaps[lo+i] = num.Gap(outputs, s.seen)
 			}
 		}
 	})
@@ -138,7 +138,7 @@ func (c criterion) Score(points [][]float64) []float64 {
 				for k := range outputs {
 					outputs[k] = means[k][i] + z[k]*math.Sqrt(variances[k][i])
 				}
-				sum += math.Sqrt(domain.Gap(outputs, c.seen))
+				sum += math.Sqrt(num.Gap(outputs, c.seen))
 			}
 			scores[lo+i] = math.Log(sum / float64(len(c.draws)))
 		}

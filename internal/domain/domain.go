@@ -89,14 +89,3 @@ func (d *Domain) Candidates(n int, random *rand.Rand) [][]float64 {
 	}
 	return points
 }
-
-// Gap returns the squared distance from a point to the nearest of some others.
-func Gap(point []float64, others [][]float64) float64 {
-	nearest := math.Inf(1)
-	for _, other := range others {
-		if squares := num.SquaredDistance(point, other); squares < nearest {
-			nearest = squares
-		}
-	}
-	return nearest
-}

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/design"
-	"example.com/sonde/internal/domain"
 	"example.com/sonde/internal/num"
 	"example.com/sonde/study"
 )
@@ -74,7 +73,7 @@ func (b *Blueprint) left(state *study.State) [][]float64 {
 // without allows for the rounding of a run's inputs by the format in a template.
 func without(points, taken [][]float64) [][]float64 {
 	return slices.DeleteFunc(slices.Clone(points), func(point []float64) bool {
-		return domain.Gap(point, taken) < 2.5e-5*float64(len(point))
+		return num.Gap(point, taken) < 2.5e-5*float64(len(point))
 	})
 }
 

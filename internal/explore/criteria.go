@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/domain"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rbf"
 	"example.com/sonde/internal/rng"
@@ -61,7 +62,8 @@ func Criterion(ctx context.Context, state *study.State, output int, rule Rule, b
 			return nil, err
 		}
 		if rule == Bootstrap {
-			return disagreement{starts, fit.Bootstrap(bootstrapMembers, random), x}, nil
+			committee, err := fit.Bootstrap(ctx, bootstrapMembers, random)
+			return disagreement{starts, committee, x}, err
 		}
 		return disagreement{starts, fit.LeaveOneOut(), x}, nil
 	}
@@ -72,7 +74,7 @@ func Criterion(ctx context.Context, state *study.State, output int, rule Rule, b
 	if rule == Largest {
 		return largest{starts, surrogate.Model}, nil
 	}
-	c := integrated{favoured: blueprint.left(state)}
+	c := integrated{ctx: ctx, favoured: blueprint.left(state)}
 	c.candidates = slices.Concat(starts, c.favoured)
 	if c.nodes, c.weights, err = quadrature(ctx, state, nodeCount(len(y)), random); err != nil {
 		return nil, err
@@ -115,6 +117,7 @@ func (c largest) Given(points [][]float64) (_ study.Criterion, err error) {
 
 type integrated struct {
 	candidates
+	ctx context.Context
 	// favoured are the points of the blueprint that are still to run.
 	favoured [][]float64
 	nodes    [][]float64
@@ -133,12 +136,15 @@ func (c integrated) on(model *kriging.Model) integrated {
 func (c integrated) Score(points [][]float64) []float64 {
 	scores, posterior := make([]float64, len(points)), c.posterior()
 	parallel.Chunks(len(points), 48, func(lo, hi int) {
+		if c.ctx.Err() != nil {
+			return
+		}
 		runs := c.model.At(points[lo:hi])
 		for i, covariances := range posterior.Covariance(runs) {
 			// Dividing first keeps the squares within range, whatever the output's units.
 			floats.Scale(1/math.Sqrt(runs.Variance()[i]+study.Nugget(c.model)), covariances)
 			floats.Mul(covariances, covariances)
-			if scores[lo+i] = math.Log(floats.Dot(c.weights, covariances)); domain.Gap(points[lo+i], c.favoured) < 1e-18 {
+			if scores[lo+i] = math.Log(floats.Dot(c.weights, covariances)); num.Gap(points[lo+i], c.favoured) < 1e-18 {
 				scores[lo+i] += math.Log(loyalty)
 			}
 		}
@@ -163,7 +169,7 @@ type disagreement struct {
 func (c disagreement) Score(points [][]float64) []float64 {
 	scores := c.committee.Variance(points)
 	for i, point := range points {
-		scores[i] = (math.Log(scores[i]) + math.Log(domain.Gap(point, c.taken))) / 2
+		scores[i] = (math.Log(scores[i]) + math.Log(num.Gap(point, c.taken))) / 2
 	}
 	return scores
 }

@@ -27,7 +27,7 @@ func fitted(t *testing.T, x [][]float64, f func(x []float64) float64) *kriging.M
 func TestIntegratedScoreIsTheVarianceThatARunRemoves(t *testing.T) {
 	random := rng.New(1, "test", 0)
 	model := fitted(t, qmc.LatinHypercube(12, 2, random), func(x []float64) float64 { return math.Sin(6*x[0]) * math.Cos(5*x[1]) })
-	c := integrated{nodes: qmc.LatinHypercube(100, 2, random)}
+	c := integrated{ctx: t.Context(), nodes: qmc.LatinHypercube(100, 2, random)}
 	for range c.nodes {
 		c.weights = append(c.weights, random.Float64())
 	}

@@ -134,7 +134,14 @@ func judge(ctx context.Context, state *study.State, x [][]float64, y []float64) 
 	if heldOut, measured := model.HeldOutError(); measured && q.LeaveOneOut.Squares > 0 {
 		flattery = max(1, heldOut*heldOut/q.LeaveOneOut.Squares)
 	}
-	means, squares := model.Predict(nodes)
+	var means, squares []float64
+	for part := range slices.Chunk(nodes, 768) {
+		if err := ctx.Err(); err != nil {
+			return q, err
+		}
+		mean, variance := model.Predict(part)
+		means, squares = append(means, mean...), append(squares, variance...)
+	}
 	floats.Mul(squares, localScales(model, nodes))
 	q.Noise = min(model.Noise(), q.LeaveOneOut.Squares)
 	q.Integrated.Squares = flattery*stat.Mean(squares, weights) + q.Noise

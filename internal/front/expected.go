@@ -78,7 +78,7 @@ func (r *Region) Expectation(floors []float64) *Expectation {
 	return e
 }
 
-// LogGain returns the logarithm of the expected Gain of a point whose coordinates
+// LogGain returns the logarithm of the expected gain of a point whose coordinates
 // are independent and normal, with positive deviations. Unless byMean is nil, it
 // writes the derivatives in the means and the deviations.
 func (e *Expectation) LogGain(mean, sd, byMean, bySD []float64) float64 {

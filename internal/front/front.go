@@ -140,8 +140,8 @@ func lower(bounds []bound, point ranks, m int) []bound {
 	return append(kept, added...)
 }
 
-// Gain returns the volume that a point would take from the region.
-func (r *Region) Gain(point []float64) (volume float64) {
+// gain returns the volume that a point would take from the region.
+func (r *Region) gain(point []float64) (volume float64) {
 	for i := range r.boxes {
 		b, part := &r.boxes[i], 1.0
 		for k, v := range point {
@@ -163,5 +163,5 @@ func Hypervolume(points [][]float64, reference []float64) float64 {
 		ideal[k] = values[1]
 		whole *= reference[k] - ideal[k]
 	}
-	return whole - r.Gain(ideal)
+	return whole - r.gain(ideal)
 }

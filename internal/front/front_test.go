@@ -53,7 +53,7 @@ func TestHypervolumeAndGainMatchInclusionAndExclusion(t *testing.T) {
 			t.Fatalf("the hypervolume of %v is %v, want %v", points, got, whole)
 		}
 		want := whole - byInclusion(points[1:], reference)
-		if got := NewRegion(points[1:], reference).Gain(points[0]); math.Abs(got-want) > 1e-12 {
+		if got := NewRegion(points[1:], reference).gain(points[0]); math.Abs(got-want) > 1e-12 {
 			t.Fatalf("the first of %v gains %v, want %v", points, got, want)
 		}
 	}
@@ -94,7 +94,7 @@ func TestExpectedGainMatchesSamplingAndItsSlopes(t *testing.T) {
 			if point[0] = max(point[0], 0); m == MaxDim {
 				point[3] = max(point[3], -0.1)
 			}
-			sum += region.Gain(point) / draws
+			sum += region.gain(point) / draws
 		}
 		e := region.Expectation([]float64{0, math.Inf(-1), math.Inf(-1), -0.1})
 		if got := math.Exp(e.LogGain(mean, sd, nil, nil)); math.Abs(got/sum-1) > 0.03 {

@@ -2,7 +2,10 @@
 // every package needs, and that neither the standard library nor gonum has.
 package num
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Finite says whether v is neither NaN nor infinite.
 func Finite(v float64) bool { return v-v == 0 }
@@ -75,4 +78,15 @@ func Transpose(rows [][]float64) [][]float64 {
 		}
 	}
 	return columns
+}
+
+// Gap returns the squared distance from a point to the nearest of some others.
+func Gap(point []float64, others [][]float64) float64 {
+	nearest := math.Inf(1)
+	for _, other := range others {
+		if squares := SquaredDistance(point, other); squares < nearest {
+			nearest = squares
+		}
+	}
+	return nearest
 }

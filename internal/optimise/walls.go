@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/internal/boxopt"
-	"example.com/sonde/internal/domain"
 	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -96,7 +95,7 @@ func (s *scene) wayIn(proposals []study.Proposal, n int) []study.Proposal {
 			low, high := s.box(point, false)
 			s.place(boxopt.Minimize(trespass, point, low, high, boxopt.Options{FirstStep: 0.1, MaxEvaluations: 100}).X, [][]float64{point})
 			x := s.rounded(inputs.FromModel(point))
-			if gap := domain.Gap(inputs.ToModel(nil, x), taken); gap > widest && s.Allowed(x) {
+			if gap := num.Gap(inputs.ToModel(nil, x), taken); gap > widest && s.Allowed(x) {
 				best, widest = x, gap
 			}
 		}

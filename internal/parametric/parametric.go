@@ -66,11 +66,8 @@ func CheckRuns(runs int) error {
 	return nil
 }
 
-// Compare runs each case. progress, if set, is told what share of them is done.
+// Compare makes so many runs, which CheckRuns must accept, in each way. progress, if set, is told what share of them is done.
 func Compare(ctx context.Context, runs int, seed uint64, progress func(done float64)) ([]Case, error) {
-	if err := CheckRuns(runs); err != nil {
-		return nil, err
-	}
 	fixed := goal.Calibrate{Gradient: fixedBumps, Parameters: []goal.Parameter{{Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}}}
 	universal := goal.Calibrate{Gradient: dense, Parameters: []goal.Parameter{
 		{Name: "shift", Start: 0.5, Max: 2}, {Name: "frequency", Start: 3, Min: 0.5, Max: 10},

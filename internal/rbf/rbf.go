@@ -173,7 +173,7 @@ func (f *Fit) LeaveOneOut() *Committee {
 }
 
 // Bootstrap returns a committee whose members each have the runs of a sample drawn with replacement.
-func (f *Fit) Bootstrap(size int, random *rand.Rand) *Committee {
+func (f *Fit) Bootstrap(ctx context.Context, size int, random *rand.Rand) (*Committee, error) {
 	n := len(f.y)
 	members, samples := linalg.NewPanels(n, size), make([][]int, size)
 	for m := range samples {
@@ -184,6 +184,9 @@ func (f *Fit) Bootstrap(size int, random *rand.Rand) *Committee {
 		samples[m] = slices.Compact(samples[m])
 	}
 	parallel.For(size, func(m int) {
+		if ctx.Err() != nil {
+			return
+		}
 		x, y := make([][]float64, len(samples[m])), make([]float64, len(samples[m]))
 		for k, i := range samples[m] {
 			x[k], y[k] = f.centres[i], f.y[i]
@@ -193,7 +196,7 @@ func (f *Fit) Bootstrap(size int, random *rand.Rand) *Committee {
 			members[m/simd.Width][i][m%simd.Width] = coefficients[k]
 		}
 	})
-	return f.committee(members, size)
+	return f.committee(members, size), ctx.Err()
 }
 
 // Variance returns that of the members' predictions at each point.

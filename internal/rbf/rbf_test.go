@@ -68,7 +68,8 @@ func TestCommitteesMatchRefits(t *testing.T) {
 		}
 		sampled = append(sampled, slices.Compact(slices.Sorted(slices.Values(sample))))
 	}
-	for committee, members := range map[*Committee][][]int{f.LeaveOneOut(): leftOut, f.Bootstrap(size, rng.New(2, "test", 0)): sampled} {
+	bootstrap, _ := f.Bootstrap(t.Context(), size, rng.New(2, "test", 0))
+	for committee, members := range map[*Committee][][]int{f.LeaveOneOut(): leftOut, bootstrap: sampled} {
 		predictions := mat.NewDense(len(members), len(points), nil)
 		for m, runs := range members {
 			predictions.SetRow(m, direct(t, f, runs, points))
