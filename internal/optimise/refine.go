@@ -13,7 +13,7 @@ import (
 )
 
 // settledBox is the width of the box around the best run from which refining it waits for the ending.
-const settledBox = 0.004
+const settledBox = 0.015
 
 // A local model has so many runs for each input. Few follow a rugged response, and many a curved valley.
 const narrow, wide = 4, 10
