@@ -124,7 +124,7 @@ func models() []model {
 			return 2*math.Abs(x[0]+x[1]-x[2]) + 0.3*normal(u)
 		}, nil},
 
-		// No constant of the estimator was set on these.
+		// These were added last, as a check.
 		{"fresh", "oscillator", 4, func(x []float64, u float64) float64 {
 			ratio, damping := 1+0.5*x[0], 0.3+0.1*x[1]
 			return math.Exp(0.2*normal(u)) / math.Hypot(1-ratio*ratio, 2*damping*ratio)

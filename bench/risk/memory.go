@@ -13,7 +13,7 @@ import (
 	"example.com/sonde/internal/rng"
 )
 
-// memory needs GNU time. The descending file is the worst order: it is read twice.
+// memory needs GNU time. Descending is the worst order.
 func memory() {
 	dir := bench.Must(os.MkdirTemp("", "risk"))
 	defer os.RemoveAll(dir)
@@ -32,7 +32,7 @@ func memory() {
 		for _, args := range [][]string{{path}, {"-"}, {"-", "--stream"}} {
 			cmd := exec.Command("time", append([]string{"-f", "%M", *sonde, "risk", "--level", "0.99"}, args...)...)
 			bench.Must(file.Seek(0, 0))
-			cmd.Stdin = file
+			cmd.Stdin = bufio.NewReader(file) // which makes it a pipe
 			printed := strings.Fields(string(bench.Must(cmd.CombinedOutput())))
 			fmt.Printf("%d values, %-10s %-12s %4d MB\n", n, order, filepath.Base(strings.Join(args, " ")), bench.Must(strconv.Atoi(printed[len(printed)-1]))*1024/1_000_000)
 		}

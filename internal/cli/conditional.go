@@ -87,7 +87,7 @@ func conditionalFlags(cmd *cobra.Command) func(path string) (*conditionalRequest
 	flags.StringSliceVar(&r.inputs, "inputs", nil, "the inputs' columns (default: the others, or a study's inputs)")
 	question := measureFlags(cmd, "0.95")
 	method := flags.String("method", "auto", strings.Join(conditional.MethodNames(), ", "))
-	flags.BoolVar(&r.stream, "stream", false, "read the runs once, in their order, and keep few: for the methods scale-free and textbook")
+	flags.BoolVar(&r.stream, "stream", false, "read the runs once, in their order, and keep few, with the recursion scale-free or textbook")
 	r.plot.register(cmd, "the estimates at the points of --at")
 	flags.Uint64Var(&r.options.Seed, "seed", 0, "decides which runs are held out together, and breaks ties")
 	flags.Float64Var(&tuning.Gamma, "gamma", 0, "textbook's steps are constant × n^−gamma (default: 1/(1+d) for d inputs)")

@@ -127,8 +127,8 @@ func (r *riskRequest) estimators(reader *table.Reader, columns, rows int) (all [
 	switch {
 	case reader.IsExport():
 		rows = many // how deep the bounds lie depends on the failed runs
-	case rows == 0 && !reader.IsFile():
-		rows = int(keptForPipes / float64(columns) * many / float64(r.options.TailSize(many)))
+	case reader.Rows == 0 && !reader.IsFile():
+		rows = max(rows, int(keptForPipes/float64(columns)*many/float64(r.options.TailSize(many))))
 	}
 	all = make([]estimator, columns)
 	for j := 0; j < columns && err == nil; j++ {
