@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/sonde/bench/internal/bench"
+
 	"example.com/sonde/bench/internal/peer"
 	"example.com/sonde/internal/runner"
 	"example.com/sonde/internal/slurmtest"
@@ -35,12 +37,12 @@ func workers(root folder) {
 			f.write("worker", script)
 			f.write("study.toml", quickStudy)
 			f.edit(`"dakota"`, `"worker"`, "{{study_dir}}/sim.sh", interpreter+" {{study_dir}}/worker")
-			seconds, printed := measure(f.sonde("run", ".", "--dir", filepath.Base(interpreter)))
+			seconds, printed := bench.Run(f.sonde("run", ".", "--dir", filepath.Base(interpreter)))
 			expect(printed, "2000 done")
 			return seconds
 		}
 		f.write("sim.sh", trivial)
-		dakota, _ := measure(must(peer.Dakota(string(f), "./sim.sh", 2000, 2)))
+		dakota, _ := bench.Run(bench.Must(peer.Dakota(string(f), "./sim.sh", 2000, 2)))
 		theirs = append(theirs, dakota)
 		python, shell = append(python, through(peer.Program("py", "python"), pythonWorker)), append(shell, through("sh", shellWorker))
 	}
@@ -51,29 +53,29 @@ func workers(root folder) {
 
 func expect(printed, words string) {
 	if !strings.Contains(printed, words) {
-		check(fmt.Errorf("%q lacks %q", printed, words))
+		bench.Check(fmt.Errorf("%q lacks %q", printed, words))
 	}
 }
 
 // slurm sends 500 runs through a real Slurm, and times sending and polling with many jobs in its queue.
 func slurm(f folder) {
-	sandbox := must(slurmtest.Start())
-	defer func() { check(sandbox.Stop()) }()
+	sandbox := bench.Must(slurmtest.Start())
+	defer func() { bench.Check(sandbox.Stop()) }()
 	f.write("sim.sh", trivial+"echo $SLURM_JOB_ID >>../../../calls\n")
 	f.write("study.toml", quickStudy+"slurm = { time = '1m', memory = '100M' }\n")
-	seconds, printed := measure(f.sonde("run", ".", "--budget", "500", "--parallel", "100"))
+	seconds, printed := bench.Run(f.sonde("run", ".", "--budget", "500", "--parallel", "100"))
 	expect(printed, "500 done")
-	_, statistics := measure(exec.Command("sdiag"))
-	_, jobs := measure(exec.Command("squeue", "-h", "-r", "-t", "all"))
+	_, statistics := bench.Run(exec.Command("sdiag"))
+	_, jobs := bench.Run(exec.Command("squeue", "-h", "-r", "-t", "all"))
 	calls := func(request string) string {
 		return regexp.MustCompile(request + ` .*count:(\d+)`).FindStringSubmatch(statistics)[1]
 	}
 	fmt.Printf("500 runs through Slurm, 100 at a time\n  %.1f s, %d jobs, %d simulations, %s calls of sbatch and %s of squeue\n", seconds, strings.Count(jobs, "\n"),
-		strings.Count(string(must(os.ReadFile(filepath.Join(string(f), "calls")))), "\n"), calls("REQUEST_SUBMIT_BATCH_JOB"), calls("REQUEST_JOB_INFO"))
+		strings.Count(string(bench.Must(os.ReadFile(filepath.Join(string(f), "calls")))), "\n"), calls("REQUEST_SUBMIT_BATCH_JOB"), calls("REQUEST_JOB_INFO"))
 
 	// Held jobs stay in the queue, and cost the nodes nothing.
-	ctx, file := context.Background(), must(studyfile.Load(string(f)))
-	held := must((&runner.SlurmKeys{Options: []string{"--hold"}, MaxJobs: studyfile.MaxParallel, Poll: 1}).Open(runner.Config{Root: string(f.sub("held")), Note: func(string) {}}))
+	ctx, file := context.Background(), bench.Must(studyfile.Load(string(f)))
+	held := bench.Must((&runner.SlurmKeys{Options: []string{"--hold"}, MaxJobs: studyfile.MaxParallel, Poll: 1}).Open(runner.Config{Root: string(f.sub("held")), Note: func(string) {}}))
 	var keys []string
 	for _, total := range []int{1, 100, 1000, studyfile.MaxParallel} {
 		var batch []runner.Job
@@ -82,9 +84,9 @@ func slurm(f folder) {
 			batch = append(batch, file.Simulator.Job(ctx, keys[len(keys)-1], studyfile.Placeholders([]float64{0.5, 0.5}, len(keys), 1)))
 		}
 		start := time.Now()
-		check(held.Submit(ctx, batch))
+		bench.Check(held.Submit(ctx, batch))
 		sending := time.Since(start).Seconds() / float64(len(batch))
-		polling := typical(func() { must(held.Poll(ctx, keys)) })
+		polling := typical(func() { bench.Must(held.Poll(ctx, keys)) })
 		fmt.Printf("  %4d jobs queued: %.2f ms to send each, %.0f ms a poll\n", total, 1000*sending, 1000*polling)
 	}
 }
@@ -102,17 +104,17 @@ func typical(work func()) float64 {
 
 // choices times what a driver does for each result: tell it, and choose one run while the others are under way.
 func choices(f folder) {
-	measure(f.sonde("init"))
-	ctx, file := context.Background(), must(studyfile.Load(string(f)))
+	bench.Run(f.sonde("init"))
+	ctx, file := context.Background(), bench.Must(studyfile.Load(string(f)))
 	fmt.Println("A choice of the quantile goal, on the flood example")
 	for _, size := range []struct{ done, running int }{{50, 8}, {100, 64}, {500, 256}} {
 		// Which runs are under way matters little to the cost, so a space-filling design stands in for earlier choices.
 		config := file.Config(2000, 1)
 		config.Initial = size.done + size.running
-		s := must(study.New(config))
-		runs := must(s.Ask(ctx, config.Initial))
+		s := bench.Must(study.New(config))
+		runs := bench.Must(s.Ask(ctx, config.Initial))
 		tellOne := func() {
-			check(s.Tell(runs[0].ID, must(file.Results(nil, must(file.Expand(runs[0].Inputs))))))
+			bench.Check(s.Tell(runs[0].ID, bench.Must(file.Foregone(bench.Must(file.Expand(runs[0].Inputs))))))
 			runs = runs[1:]
 		}
 		for range size.done {
@@ -123,7 +125,7 @@ func choices(f folder) {
 				for range n {
 					tellOne()
 				}
-				runs = append(runs, must(s.Ask(ctx, n))...)
+				runs = append(runs, bench.Must(s.Ask(ctx, n))...)
 			}
 		}
 		step(1)()

@@ -299,10 +299,7 @@ func (d *driver) ask(ctx context.Context, n int) error {
 			d.halt = err
 			return nil
 		}
-		if undefined := d.file.Undefined(record.Inputs); undefined != nil {
-			err = d.finish(&record, nil, undefined)
-		} else if d.runner == nil {
-			outputs, failure := d.file.Results(nil, record.Inputs)
+		if outputs, failure := d.file.Foregone(record.Inputs); outputs != nil || failure != nil {
 			err = d.finish(&record, outputs, failure)
 		} else {
 			record.Attempt = 1

@@ -239,8 +239,7 @@ func (d *driver) takeUp(ctx context.Context, records []store.Record) ([]store.Re
 			if record.Inputs, err = d.file.Expand(d.file.Point(record.Inputs)); err != nil {
 				return nil, InputError{err}
 			}
-			if d.runner == nil {
-				outputs, failure := d.file.Results(nil, record.Inputs)
+			if outputs, failure := d.file.Foregone(record.Inputs); outputs != nil || failure != nil {
 				settle(&record, outputs, failure)
 				d.record(&record)
 				break

@@ -32,15 +32,8 @@ func Try(ctx context.Context, file *studyfile.Study, dir string, observer Observ
 	if err != nil {
 		return nil, InputError{err}
 	}
-	trial := &Trial{Inputs: inputs, Failure: file.Undefined(inputs)}
-	if trial.Failure != nil {
-		return trial, nil
-	}
-	if file.ByHand() {
-		return trial, nil
-	}
-	if file.Simulator == nil {
-		trial.Outputs, trial.Failure = file.Results(nil, inputs)
+	trial := &Trial{Inputs: inputs}
+	if trial.Outputs, trial.Failure = file.Foregone(inputs); trial.Failure != nil || file.Simulator == nil {
 		return trial, nil
 	}
 

@@ -84,7 +84,7 @@ func (w *writer) load(ctx context.Context) (err error) {
 	if !w.state.has(studyfile.StoreName) && w.state.has(runsFolder) {
 		return InputError{fmt.Errorf("%s has a folder %q but no %s: move that folder away, or choose another --dir", w.state, runsFolder, studyfile.StoreName)}
 	}
-	if w.store, err = store.Open(ctx, w.state.path(studyfile.StoreName)); err != nil {
+	if w.store, err = store.Open(w.state.path(studyfile.StoreName)); err != nil {
 		return err
 	}
 	contents, err := w.store.Contents(ctx)

@@ -30,12 +30,11 @@ func Variables(names ...string) []Variable {
 type Formula struct {
 	text string
 	// The steps run in order, each on the values of earlier ones.
-	steps     []step
-	result    int
-	condition bool
-	uses      []int
-	names     []string
-	scratch   sync.Pool
+	steps   []step
+	result  int
+	uses    []int
+	names   []string
+	scratch sync.Pool
 }
 
 // A step applies op to earlier steps. Without an op it is a variable, or a
@@ -49,9 +48,6 @@ type step struct {
 
 // String returns the formula as it was written.
 func (f *Formula) String() string { return f.text }
-
-// IsCondition reports whether the formula is true or false, not a number.
-func (f *Formula) IsCondition() bool { return f.condition }
 
 // Uses returns the positions of the variables that the formula uses, in order of appearance.
 func (f *Formula) Uses() []int { return slices.Clone(f.uses) }
@@ -125,21 +121,8 @@ func (f *Formula) ParameterGradient(values []float64) func(x, grad []float64) {
 	}
 }
 
-// EvalPoints writes to dst the value at each point.
-func (f *Formula) EvalPoints(dst []float64, points [][]float64) {
-	f.evalBlocks(dst[:len(points)], func(block []float64, variable, start int) {
-		for i, point := range points[start:][:len(block)] {
-			block[i] = point[variable]
-		}
-	})
-}
-
 // EvalColumns fills dst from one column for each variable. Unused columns may be nil.
 func (f *Formula) EvalColumns(dst []float64, columns [][]float64) {
-	f.evalBlocks(dst, func(block []float64, variable, start int) { copy(block, columns[variable][start:]) })
-}
-
-func (f *Formula) evalBlocks(dst []float64, load func(block []float64, variable, start int)) {
 	const size = 128
 	scratch, _ := f.scratch.Get().(*[][size]float64)
 	if scratch == nil {
@@ -158,7 +141,7 @@ func (f *Formula) evalBlocks(dst []float64, load func(block []float64, variable,
 			if s.op != nil {
 				s.op.apply(blocks[i][:n], blocks[s.args[0]][:n], blocks[s.args[1]][:n], blocks[s.args[2]][:n])
 			} else if s.variable >= 0 {
-				load(blocks[i][:n], s.variable, start)
+				copy(blocks[i][:n], columns[s.variable][start:])
 			}
 		}
 		copy(dst[start:], blocks[f.result][:n])

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"example.com/sonde/internal/num"
 )
 
 var (
@@ -27,7 +29,7 @@ func TestValues(t *testing.T) {
 			continue
 		}
 		block := make([]float64, 300)
-		f.EvalPoints(block, slices.Repeat([][]float64{testPoint}, 300))
+		f.EvalColumns(block, num.Transpose(slices.Repeat([][]float64{testPoint}, 300)))
 		if got := f.Eval(testPoint); !same(got, want) || !same(block[299], want) {
 			t.Errorf("%s is %v, and %v in a block; want %v", text, got, block[299], want)
 		}
@@ -110,7 +112,7 @@ func FuzzParse(f *testing.F) {
 		_, _ = ParseInequality(text, testVariables)
 		if formula, err := Parse(text, testVariables); err == nil {
 			var block [1]float64
-			formula.EvalPoints(block[:], [][]float64{testPoint})
+			formula.EvalColumns(block[:], num.Transpose([][]float64{testPoint}))
 			if single := formula.Eval(testPoint); !same(single, block[0]) {
 				t.Errorf("%q is %v alone and %v in a block", text, single, block[0])
 			}

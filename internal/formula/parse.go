@@ -64,8 +64,7 @@ func (s Scope) build(text string, compile func(*compiler, ast.Node) term) (*Form
 	// Step 0 is what an unused argument reads.
 	c.constant(0)
 	if root := c.syntax(); c.err == nil {
-		result := compile(c, root)
-		c.result, c.Formula.condition = result.step, result.condition
+		c.result = compile(c, root).step
 	}
 	if c.err != nil {
 		return nil, fmt.Errorf("in the formula %q: %w", shorten(text), c.err)

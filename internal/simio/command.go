@@ -124,9 +124,9 @@ func plainText(parts []syntax.WordPart) string {
 	return b.String()
 }
 
-// Render returns the shell line and the environment that it needs. A value that
+// render returns the shell line and the environment that it needs. A value that
 // could mean anything to the shell travels in a variable, never in the line.
-func (c *Command) Render(values []float64, prefix string) (line string, env []string) {
+func (c *Command) render(values []float64, prefix string) (line string, env []string) {
 	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/"
 	var b strings.Builder
 	c.template.join(&b, func(i int) string {

@@ -92,7 +92,7 @@ func (f File) copyTo(ctx context.Context, path string) error {
 // Lines returns a run's shell lines and the environment that they need.
 func (d *Deck) Lines(values []float64) (lines, env []string) {
 	for i, command := range d.Commands {
-		line, needed := command.Render(values, fmt.Sprintf("SONDE_VALUE_%d", i+1))
+		line, needed := command.render(values, fmt.Sprintf("SONDE_VALUE_%d", i+1))
 		lines, env = append(lines, line), append(env, needed...)
 	}
 	return lines, env

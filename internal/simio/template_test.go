@@ -107,7 +107,7 @@ func TestValueStaysOneArgument(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rendered, env := command.Render([]float64{0}, "VALUE")
+		rendered, env := command.render([]float64{0}, "VALUE")
 		shell := exec.Command("sh", "-c", rendered)
 		shell.Dir, shell.Env = t.TempDir(), append(shell.Environ(), env...)
 		want := strings.ReplaceAll("[@][a@b][c @][d @][@]@\n", "@", value)
@@ -122,7 +122,7 @@ func FuzzTemplate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		values := []float64{-1.5, 1e300, 1}
 		if command, err := ParseCommand(text, testVariables); err == nil {
-			command.Render(values, "V")
+			command.render(values, "V")
 		}
 		template, err := ParseTemplate([]byte(text), testVariables)
 		if err != nil {

@@ -3,7 +3,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -52,20 +51,7 @@ type Store struct {
 }
 
 // Open opens the store at path for writing. The first commit creates or upgrades it. The caller keeps other writers out.
-func Open(ctx context.Context, path string) (*Store, error) {
-	s, err := connect(path, "rwc")
-	if err != nil {
-		return nil, err
-	}
-	err = s.transact(ctx, func(tx *sql.Tx) error {
-		_, err := readFormat(tx)
-		return err
-	})
-	if err != nil {
-		return nil, cmp.Or(err, s.Close())
-	}
-	return s, nil
-}
+func Open(path string) (*Store, error) { return connect(path, "rwc") }
 
 func upgrade(tx *sql.Tx) error {
 	format, err := readFormat(tx)

@@ -15,7 +15,7 @@ import (
 
 func open(t *testing.T, path string) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), path)
+	s, err := Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 		}
 		before, _ := os.ReadFile(path)
 		_, reading := Read(t.Context(), path)
-		_, writing := Open(t.Context(), path)
+		writing := open(t, path).Commit(t.Context(), Change{})
 		for _, err := range []error{reading, writing} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("after %s: %v", change, err)

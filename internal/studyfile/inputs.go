@@ -171,7 +171,7 @@ func (s *Study) variables() []formula.Variable {
 	for _, input := range s.Inputs {
 		variables = append(variables, formula.Variable(input.Variable))
 	}
-	return append(variables, formula.Variables(s.OutputNames()...)...)
+	return append(variables, formula.Variables(s.outputNames()...)...)
 }
 
 // readFormulas returns the formula, or nil, of each entry of a table. The entries are the variables from first on.

@@ -44,8 +44,8 @@ func (f *runFile) decode(n node) error {
 	return err
 }
 
-// OutputNames returns the outputs' names in the file's order.
-func (s *Study) OutputNames() []string {
+// outputNames returns the outputs' names in the file's order.
+func (s *Study) outputNames() []string {
 	names := make([]string, len(s.Outputs))
 	for i, output := range s.Outputs {
 		names[i] = output.Name

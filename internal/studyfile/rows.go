@@ -38,7 +38,7 @@ type Rows struct {
 
 // NewRows finds the study's columns in a table. Run numbers are read only if numbered is set.
 func (s *Study) NewRows(reader *table.Reader, numbered bool) (*Rows, error) {
-	names := s.OutputNames()
+	names := s.outputNames()
 	for _, input := range s.Inputs {
 		names = append(names, input.Name)
 	}

@@ -182,7 +182,7 @@ func (s *Study) Config(budget int, seed uint64) study.Config {
 	// A smaller budget makes the first runs of the whole study.
 	planned := max(budget, s.Budget)
 	return study.Config{
-		Space: s.Space, Outputs: s.OutputNames(), Goal: s.Goal, Seed: seed, Stochastic: s.Stochastic, Round: s.round,
+		Space: s.Space, Outputs: s.outputNames(), Goal: s.Goal, Seed: seed, Stochastic: s.Stochastic, Round: s.round,
 		Budget: budget, Planned: planned, Initial: cmp.Or(s.Initial, study.DefaultInitial(s.Space, planned)),
 	}
 }

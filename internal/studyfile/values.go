@@ -84,17 +84,27 @@ func (s *Study) Compute(inputs, outputs []float64) error {
 	return nil
 }
 
-// Results returns the outputs of a run whose commands succeeded, or why it failed all the same. Without a simulator, files is nil.
-func (s *Study) Results(files *simio.Folder, inputs []float64) ([]float64, error) {
-	outputs := make([]float64, len(s.Outputs))
-	if s.Simulator != nil {
-		if err := files.Judge(s.Simulator.success, s.Simulator.failure); err != nil {
-			return nil, err
-		}
-		if i, err := files.Read(outputs, s.sources); err != nil {
-			return nil, fmt.Errorf("output %s: %w", s.Outputs[i].Name, err)
-		}
+// Foregone returns the outputs of a run that needs no simulator, or why it fails without one. Both are nil for a run that must be made.
+func (s *Study) Foregone(inputs []float64) ([]float64, error) {
+	if err := s.Undefined(inputs); err != nil || s.Simulated() {
+		return nil, err
 	}
+	return s.complete(inputs, make([]float64, len(s.Outputs)))
+}
+
+// Results returns the outputs of a run whose commands succeeded, or why it failed all the same.
+func (s *Study) Results(files *simio.Folder, inputs []float64) ([]float64, error) {
+	if err := files.Judge(s.Simulator.success, s.Simulator.failure); err != nil {
+		return nil, err
+	}
+	outputs := make([]float64, len(s.Outputs))
+	if i, err := files.Read(outputs, s.sources); err != nil {
+		return nil, fmt.Errorf("output %s: %w", s.Outputs[i].Name, err)
+	}
+	return s.complete(inputs, outputs)
+}
+
+func (s *Study) complete(inputs, outputs []float64) ([]float64, error) {
 	if err := s.Compute(inputs, outputs); err != nil {
 		return nil, err
 	}
