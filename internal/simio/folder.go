@@ -82,6 +82,10 @@ func (f *Folder) open(name string) (*os.File, int64, error) {
 
 // end returns up to limit bytes from the end of a file, and whether they are all of it.
 func (f *Folder) end(name string, limit int64) (text []byte, whole bool, err error) {
+	if held := f.files[name]; held != nil {
+		start := max(0, int64(len(held.text))-limit)
+		return held.text[start:], start == 0, nil
+	}
 	file, size, err := f.open(name)
 	if err != nil {
 		return nil, false, err

@@ -167,3 +167,14 @@ func TestOutputsOfOneTable(t *testing.T) {
 		}
 	}
 }
+
+// A pattern leaves the file in memory with plain line breaks, and so shorter than it is on the disk.
+func TestLastLineAfterAPattern(t *testing.T) {
+	folder := folderWith(t, "\ufeffconverged\r\n3.14159\r\n")
+	if err := folder.Judge(must(NewPattern("converged", "out")), nil); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := read(Source{File: "out", Finder: LastLine{}, Reduce: Last}, folder); got != 3.14159 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
