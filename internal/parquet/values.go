@@ -41,9 +41,12 @@ func (c *Cursor) decode(v *Values, n int, kind format.Encoding, data []byte) err
 		v.Numbers = convert(v.Numbers, unpackBits(nil, min(n, 8*len(data)), data, 1), toFloat)
 	case !known:
 		return fmt.Errorf("the column %q has the encoding %v, which Sonde does not read", c.Name, kind)
-	case kind != format.Plain && kind != format.ByteStreamSplit && deltaCount(data) != uint64(n):
-		return errDamaged
 	default:
+		if kind != format.Plain && kind != format.ByteStreamSplit {
+			if err := c.checkDelta(n, kind, data); err != nil {
+				return err
+			}
+		}
 		if err := c.decodeWith(decoder, v, data); err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
@@ -56,13 +59,46 @@ func (c *Cursor) decode(v *Values, n int, kind format.Encoding, data []byte) err
 	return nil
 }
 
-// deltaCount is the number of values that a delta encoding announces, and that its decoder would allocate.
-func deltaCount(data []byte) (count uint64) {
-	for range 3 {
-		value, length := binary.Uvarint(data)
-		count, data = value, data[length:]
+// checkDelta refuses a page in a delta encoding whose decoder would allocate more than n values need.
+func (c *Cursor) checkDelta(n int, kind format.Encoding, data []byte) error {
+	rest, ok := skipDeltas(n, data)
+	if !ok {
+		return errDamaged
+	} else if kind != format.DeltaByteArray {
+		return nil
 	}
-	return count
+	// Each value repeats the start of the one before, and so they may hold far more than the page.
+	repeated, err := decoders[format.DeltaBinaryPacked].DecodeInt32(nil, data)
+	if _, ok := skipDeltas(n, rest); err != nil || !ok {
+		return errDamaged
+	}
+	total := int64(0)
+	for _, length := range repeated {
+		total += int64(max(0, length))
+	}
+	return c.pages.hold(total)
+}
+
+// skipDeltas returns what follows a list of packed differences, and whether that announces n values.
+func skipDeltas(n int, data []byte) (rest []byte, ok bool) {
+	next := func() int {
+		value, length := binary.Uvarint(data)
+		data = data[length:]
+		return int(min(value, math.MaxInt32))
+	}
+	blockSize, parts, count, _ := next(), next(), next(), next()
+	if count != n || parts == 0 || blockSize < parts {
+		return nil, false
+	}
+	// The first value is in the header. A block has its least difference, the width of each part, and the parts in use.
+	for left, size := n-1, blockSize/parts; left > 0; {
+		next()
+		widths := data[:parts]
+		for data = data[parts:]; len(widths) > 0 && left > 0; widths, left = widths[1:], left-size {
+			data = data[min(size*int(widths[0])/8, len(data)):]
+		}
+	}
+	return data, true
 }
 
 func (c *Cursor) decodeWith(decoder encoding.Encoding, v *Values, data []byte) (err error) {
@@ -87,17 +123,6 @@ func (c *Cursor) decodeWith(decoder encoding.Encoding, v *Values, data []byte) (
 		data, err = decoder.DecodeFixedLenByteArray(nil, data, int(c.element.TypeLength.V))
 		cells = slices.Collect(slices.Chunk(data, int(c.element.TypeLength.V)))
 	default:
-		// Each text may repeat the start of the one before, and so hold far more than the page.
-		if decoder.Encoding() == format.DeltaByteArray {
-			repeated, _ := decoders[format.DeltaBinaryPacked].DecodeInt32(nil, data)
-			total := int64(0)
-			for _, length := range repeated {
-				total += int64(length)
-			}
-			if err := c.pages.hold(total); err != nil {
-				return err
-			}
-		}
 		var offsets []uint32
 		data, offsets, err = decoder.DecodeByteArray(nil, data, nil)
 		for i := 1; i < len(offsets); i++ {
