@@ -110,6 +110,18 @@ func TestUnitsDoNotMatter(t *testing.T) {
 	}
 }
 
+func TestOutputsOfAnySizeKeepTheirVariance(t *testing.T) {
+	x := cube(1, 25, 2)
+	want := mustFit(t, x, wave(x), Options{}).Variance()
+	for _, unit := range []float64{0x1p-300, 0x1p60, 0x1p300} {
+		y := wave(x)
+		floats.Scale(unit, y)
+		if got := mustFit(t, x, y, Options{}).Variance() / unit / unit; math.Abs(got/want-1) > 1e-3 {
+			t.Errorf("in units of %g the variance is %g, not %g", unit, got, want)
+		}
+	}
+}
+
 func TestFixedRangeIsInTheInputsUnits(t *testing.T) {
 	m := mustFit(t, line(0, 100), []float64{0, 1}, Options{Kernels: []Kernel{Gaussian}, Trends: []Trend{Known}, Ranges: []Bounds{Fixed(50)}})
 	want := []float64{math.Exp(-0.5) / (1 + math.Exp(-2))}

@@ -114,7 +114,7 @@ func (f *fitter) profiled() bool { return f.runs.Noise == nil && f.Variance == B
 
 // flat reports whether the outputs are all the same.
 func (f *fitter) flat() bool {
-	return f.profiled() && !f.quiet.conflict && floats.Norm(f.quiet.y, math.Inf(1)) < 1e-15*math.Abs(f.frame.Offset)+1e-150
+	return f.profiled() && !f.quiet.conflict && f.frame.Spread*floats.Norm(f.quiet.y, math.Inf(1)) < 1e-15*math.Abs(f.frame.Offset)+1e-150
 }
 
 func (f *fitter) fitExact() (*Model, error) {
