@@ -25,6 +25,7 @@ func newAsk() *cobra.Command {
 		Args: oneStudy,
 	}
 	flags := newStudyFlags(cmd).withPlan()
+	cmd.Flags().Lookup("budget").Usage = "runs in all, those already made included (default: the last one used, or the study file's)"
 	n := cmd.Flags().IntP("runs", "n", 1, "the number of runs")
 	pending := cmd.Flags().Bool("pending", false, "write the runs that still wait for their results, and choose none")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")

@@ -13,7 +13,7 @@ func testScreen(out *strings.Builder, width int, now *time.Time) *screen {
 }
 
 func TestProgressShowsTheInnermostWork(t *testing.T) {
-	blank := "\r" + strings.Repeat(" ", 24) + "\r"
+	blank := "\r" + strings.Repeat(" ", 26) + "\r"
 	for width, want := range map[int]string{
 		0:  "searching, for 2s so far\nreading: 7 so far\na note\nsearching: 50%, 3s left\n",
 		80: "\rsearching, for 2s so far\rreading: 7 so far       " + blank + "a note\n\rsearching: 50%, 3s left" + strings.Replace(blank, " ", "", 1),

@@ -86,7 +86,8 @@ func (s *screen) draw(line string) {
 
 func (s *screen) erase() {
 	if s.drawn > 0 {
-		fmt.Fprintf(s.out, "\r%*s\r", s.drawn, "")
+		// The echo of Ctrl-C may follow the line.
+		fmt.Fprintf(s.out, "\r%*s\r", s.drawn+len("^C"), "")
 		s.drawn, s.working = 0, false
 	}
 }
