@@ -118,7 +118,8 @@ func begin(path string, root node) (*Study, studyKeys, error) {
 		return nil, keys, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
-	if err = cmp.Or(err, root.child("budget").blame(within(keys.Budget, 0, MaxBudget)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
+	if err = cmp.Or(err, root.child("budget").blame(within(keys.Budget, 0, MaxBudget)),
+		root.child("initial").blame(within(keys.Initial, 0, study.MaxChosen)), root.child("parallel").blame(CheckParallel(keys.Parallel))); err != nil {
 		return nil, keys, err
 	}
 	s := &Study{Path: path, Dir: dir, Seed: uint64(keys.Seed), Budget: keys.Budget, Initial: keys.Initial, Parallel: keys.Parallel, Units: map[string]string{}}
