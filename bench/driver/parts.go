@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"example.com/sonde/bench/internal/bench"
@@ -39,8 +40,8 @@ func quick(root folder) {
 		sonde, _ := bench.Run(f.sonde("run", "study.toml"))
 		ours, theirs, bare = append(ours, sonde), append(theirs, dakota), append(bare, floor)
 	}
-	fmt.Printf("2,000 runs of a trivial script, two at a time\n  Sonde %.2f s, Dakota %.2f s, xargs %.2f s, ratio to Dakota %.2f (Sonde %.2f, Dakota %.2f)\n",
-		median(ours), median(theirs), median(bare), median(ours)/median(theirs), ours, theirs)
+	fmt.Printf("2,000 runs of a trivial script, two at a time; the least times\n  Sonde %.2f s, Dakota %.2f s, xargs %.2f s, ratio to Dakota %.2f (Sonde %.2f, Dakota %.2f)\n",
+		slices.Min(ours), slices.Min(theirs), slices.Min(bare), slices.Min(ours)/slices.Min(theirs), ours, theirs)
 }
 
 // large makes and reopens a study of the flood example, under a goal that samples and one that fits a model.

@@ -45,6 +45,15 @@ func TestLocal(t *testing.T) {
 			r.expect("long", Lost, "")
 			r.untilGone("pids")
 		},
+		"no line changes the shell of the next": func(t *testing.T) {
+			r := newRig(t, localBackend, 0)
+			leave := func(folder string) error { return os.WriteFile(folder+"/leave", []byte("cd /; exit 0"), 0o666) }
+			check(t, r.Submit(t.Context(), []Job{{Key: "a", Prepare: leave, Commands: []string{". ./leave", "/bin/echo  two   words", "/bin/sh ./leave", "/bin/ls leave", "./absent"}}}))
+			r.expect("a", Ended, "command 5 of 5 ended with exit code 127")
+			if printed := string(folderOf(r.root, "a").tail(StdoutFile)); printed != "two words\nleave" {
+				t.Errorf("it printed %q", printed)
+			}
+		},
 		"a line that the shell cannot read fails its job": func(t *testing.T) {
 			r := newRig(t, localBackend, 0)
 			check(t, r.Submit(t.Context(), []Job{{Key: "a", Commands: []string{"if then"}}}))

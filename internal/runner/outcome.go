@@ -21,11 +21,15 @@ const exitFile = ".sonde-exit"
 
 // runSteps is shell code that runs its arguments as lines and records how they ended.
 // With the parentheses inside the eval, a line's last program takes the place of its subshell.
+// A program's path with plain words after it needs no subshell, which saves a tenth of a trivial run.
 const runSteps = `sonde_step=0
 for sonde_line do
 	sonde_step=$((sonde_step + 1))
-	command eval "(set --; $sonde_line
-)"
+	case $sonde_line in
+	[!./]* | .[!/]* | . | *[!A-Za-z0-9_./+\ -]*) command eval "(set --; $sonde_line
+)" ;;
+	*) $sonde_line ;;
+	esac
 	sonde_status=$?
 	[ $sonde_status = 0 ] || break
 done

@@ -102,7 +102,7 @@ func (s *Study) copyDrivers() error {
 func (c dakotaCall) complete(job *runner.Job) {
 	parameters, results := runner.Quote(string(c.Parameters)), runner.Quote(string(c.Results))
 	for i, line := range job.Commands {
-		line = strings.NewReplacer("{PARAMETERS}", parameters, "{RESULTS}", results).Replace(line)
+		line = strings.ReplaceAll(strings.ReplaceAll(line, "{PARAMETERS}", parameters), "{RESULTS}", results)
 		if job.Commands[i] = line; !c.Verbatim {
 			job.Commands[i] = strings.TrimSpace(line) + " " + parameters + " " + results
 		}
