@@ -8,7 +8,7 @@ linters:
     presets: [std-error-handling]
   settings:
     depguard:
-      # Imports run one way: cli → campaign → goal → study → design → kriging → linalg → simd, and kriging → boxopt → qmc.
+      # Imports run one way: cli → campaign → goal → study → design → kriging → linalg → simd, and design → boxopt, qmc.
       rules:
         public:
           files: ["**/dist/*.go", "**/space/*.go", "**/design/*.go", "**/kriging/*.go", "**/surrogate/*.go", "**/risk/*.go", "**/conditional/*.go", "**/study/*.go", "**/goal/*.go", "**/testfunc/*.go", "!**/bench/**", "!$test"]

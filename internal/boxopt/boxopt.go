@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"example.com/sonde/internal/parallel"
 )
 
 // Func returns its value at x and writes its gradient. Where it is undefined it
@@ -55,20 +53,6 @@ func Minimize(f Func, start, low, high []float64, options Options) Result {
 		}
 	}
 	return Result{X: s.x, F: s.value, Evaluations: s.evaluations}
-}
-
-// Best searches from each of one or more starts, in parallel, and returns the
-// lowest result. newFunc gives each search a function with its own scratch space.
-func Best(newFunc func() Func, starts [][]float64, low, high []float64, options Options) Result {
-	results := make([]Result, len(starts))
-	parallel.For(len(starts), func(i int) { results[i] = Minimize(newFunc(), starts[i], low, high, options) })
-	best := results[0]
-	for _, result := range results {
-		if result.F < best.F {
-			best = result
-		}
-	}
-	return best
 }
 
 const memory = 12

@@ -34,14 +34,3 @@ func TestMinimize(t *testing.T) {
 		}
 	}
 }
-
-func TestBestLeavesALocalMinimum(t *testing.T) {
-	wells := func(x, grad []float64) float64 {
-		grad[0] = 4*x[0]*(x[0]*x[0]-1) + 0.3
-		return (x[0]*x[0]-1)*(x[0]*x[0]-1) + 0.3*x[0]
-	}
-	got := Best(func() Func { return wells }, [][]float64{{1.1}, {-0.6}}, []float64{-2}, []float64{2}, Options{FirstStep: 0.1})
-	if got.X[0] > -1 {
-		t.Errorf("ended at %v, want the deeper well", got.X)
-	}
-}
