@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/series"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/kriging"
@@ -48,12 +49,12 @@ type workshop struct {
 	// best is the best method so far, and least its loss on each run.
 	best  estimator
 	least []float64
-	*meter
+	meter *parallel.Meter
 }
 
 func newWorkshop(r runs, f frame, options Options) *workshop {
 	w := &workshop{runs: r, options: options, frame: f, basis: series.NewBasis(r.columns, options.Unordered), centre: typical(r.y), unit: 1}
-	w.meter = &meter{show: options.Progress}
+	w.meter = parallel.NewMeter(options.Progress)
 	w.points = w.basis.Locate(r.columns)
 	if low, high := inner(r.y); high > low {
 		w.unit = high - low
@@ -199,13 +200,13 @@ func (w *workshop) compare(ctx context.Context, all []contender, m *Model) error
 
 func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
 	if c.method.streams() {
-		w.advance(c.work)
+		w.meter.Advance(c.work)
 		options := w.options
 		options.Method = c.method
 		return &replay{w.runs, options, w.best}, nil
 	}
 	s, y := w.newSurface(c)
-	location, scale, err := w.fitSurface(ctx, c.method, s, y, func(share float64) { w.advance(0.8 * c.work * share / float64(w.folds())) })
+	location, scale, err := w.fitSurface(ctx, c.method, s, y, func(share float64) { w.meter.Advance(0.8 * c.work * share / float64(w.folds())) })
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
@@ -219,7 +220,7 @@ func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
 	} else {
 		e.localise(ctx, w, e.dependence(w.points), other)
 	}
-	w.advance(0.2 * c.work)
+	w.meter.Advance(0.2 * c.work)
 	return e, ctx.Err()
 }
 

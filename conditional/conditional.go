@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/internal/spell"
 	"example.com/sonde/risk"
@@ -235,7 +236,7 @@ func (m *Model) at(ctx context.Context, points [][]float64, options risk.Options
 	if err != nil || len(points) == 0 {
 		return result, err
 	}
-	q.meter = &meter{show: m.progress}
+	q.meter = parallel.NewMeter(m.progress)
 	if result.Far, q.failed, err = m.support.judge(ctx, points); err != nil {
 		return nil, err
 	}

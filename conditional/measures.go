@@ -90,7 +90,7 @@ func (e *shaper) answer(ctx context.Context, q *question, points [][]float64, re
 				s.measure(q, level, reaches[k*(1+len(q.generators)):], q.level(row, k))
 			}
 		}
-		q.meter.advance(float64(hi-lo) / float64(len(points)))
+		q.meter.Advance(float64(hi-lo) / float64(len(points)))
 	})
 	return ctx.Err()
 }

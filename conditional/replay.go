@@ -69,7 +69,7 @@ func (r *replay) answer(ctx context.Context, q *question, points [][]float64, re
 			return err
 		}
 		s.fill(result.Values[lo:hi])
-		q.meter.advance(float64(hi-lo) / float64(len(points)))
+		q.meter.Advance(float64(hi-lo) / float64(len(points)))
 	}
 	return nil
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/risk"
 )
@@ -69,23 +69,6 @@ func (r *Result) warn(format string, arguments ...any) {
 	}
 }
 
-// A meter adds up shares of some work from several goroutines. It may be nil.
-type meter struct {
-	sync.Mutex
-	done float64
-	show func(share float64)
-}
-
-func (m *meter) advance(share float64) {
-	if m == nil || m.show == nil {
-		return
-	}
-	m.Lock()
-	defer m.Unlock()
-	m.done += share
-	m.show(min(m.done, 1))
-}
-
 // A question is what is asked at every point.
 type question struct {
 	risk.Options
@@ -95,7 +78,7 @@ type question struct {
 	below, above float64
 	// failed is the share of failed runs around each point. It may be nil.
 	failed []float64
-	meter  *meter
+	meter  *parallel.Meter
 }
 
 // ask checks a question, and makes room for its result.

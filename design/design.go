@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"sync"
 
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/rng"
@@ -67,10 +66,7 @@ type job struct {
 	// rangeWanted is Request.Range.
 	rangeWanted float64
 	aperiodic   bool
-
-	progress func(done float64)
-	mutex    sync.Mutex
-	done     float64
+	progress    *parallel.Meter
 }
 
 // newJob checks a request against the most points, existing ones included, that its method takes.
@@ -92,7 +88,7 @@ func newJob(ctx context.Context, request Request, limit int) (*job, error) {
 	}
 	j := &job{
 		region: region, ctx: ctx, n: request.N, seed: request.Seed,
-		effort: cmp.Or(request.Effort, 1), rangeWanted: request.Range, aperiodic: request.Aperiodic, progress: request.Progress,
+		effort: cmp.Or(request.Effort, 1), rangeWanted: request.Range, aperiodic: request.Aperiodic, progress: parallel.NewMeter(request.Progress),
 	}
 	return j, j.findRoom()
 }
@@ -149,12 +145,7 @@ func (j *job) stopped() bool { return j.ctx.Err() != nil }
 
 // advance reports that a further share of the work is done, and whether to go on.
 func (j *job) advance(share float64) bool {
-	if j.progress != nil {
-		j.mutex.Lock()
-		defer j.mutex.Unlock()
-		j.done += share
-		j.progress(min(j.done, 1))
-	}
+	j.progress.Advance(share)
 	return !j.stopped()
 }
 
@@ -165,7 +156,7 @@ func (j *job) working() bool { return j.advance(0) }
 func (j *job) part(index int, share float64) *job {
 	return &job{
 		region: j.region, ctx: j.ctx, n: j.n, seed: rng.Seed(j.seed, "design part", index),
-		effort: j.effort * share, progress: func(float64) { j.advance(0) },
+		effort: j.effort * share, progress: parallel.NewMeter(func(float64) { j.advance(0) }),
 	}
 }
 

@@ -117,7 +117,7 @@ type analysis struct {
 	*Model
 	ctx      context.Context
 	seed     uint64
-	progress tally
+	progress *parallel.Meter
 	// guide is the model itself unless that is large.
 	model, guide *kriging.Model
 	laws         []dist.Law
@@ -128,7 +128,7 @@ type analysis struct {
 func (m *Model) newAnalysis(ctx context.Context, output int, options SensitivityOptions) (*analysis, error) {
 	model := m.Outputs[output].Kriging
 	a := &analysis{Model: m, ctx: ctx, seed: options.Seed, model: model, guide: model.Guide(), pairs: 4096, simulatedPairs: 384}
-	a.progress.report = options.Progress
+	a.progress = parallel.NewMeter(options.Progress)
 	for _, in := range m.Inputs {
 		law, err := in.Law.law()
 		if err != nil {
@@ -154,7 +154,7 @@ func (a *analysis) each(parts int, body func(part int)) {
 	parallel.For(parts, func(part int) {
 		if a.ctx.Err() == nil {
 			body(part)
-			a.progress.add(1.0 / 3 / float64(parts))
+			a.progress.Advance(1.0 / 3 / float64(parts))
 		}
 	})
 }
@@ -230,7 +230,7 @@ func (a *analysis) integrate() (values, errs []float64) {
 func (a *analysis) endShifts() [][]float64 {
 	shifts := num.Zeros(replicates, 2*len(a.laws))
 	if !slices.ContainsFunc(a.Inputs, func(in Input) bool { return in.Law.Slack > 2e-4*(in.High-in.Low) }) {
-		a.progress.add(1.0 / 3)
+		a.progress.Advance(1.0 / 3)
 		return shifts
 	}
 	pairs := min(a.pairs/4, 1024)

@@ -90,13 +90,13 @@ func Fit(ctx context.Context, t Table, options kriging.Options) (*Model, error) 
 }
 
 func (m *Model) fitOutputs(ctx context.Context, t Table, options kriging.Options) error {
-	x, progress, count := m.Coordinates(t.Points), tally{report: options.Progress}, len(t.Outputs)
+	x, progress, count := m.Coordinates(t.Points), parallel.NewMeter(options.Progress), len(t.Outputs)
 	m.Outputs = make([]Output, count)
 	errs := make([]error, count)
 	fit := func(j int) {
 		own, output, told := options, t.Outputs[j], 0.0
 		own.NoiseVariances, own.Progress = output.NoiseVariances, func(share float64) {
-			progress.add((share - told) / float64(count))
+			progress.Advance((share - told) / float64(count))
 			told = share
 		}
 		fitted, err := kriging.Fit(ctx, x, output.Values, own)

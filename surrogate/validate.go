@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/special"
 	"example.com/sonde/kriging"
 )
@@ -101,13 +102,13 @@ type Validation struct {
 func (m *Model) Validate(ctx context.Context, output int, test *Table, progress func(share float64)) (*Validation, error) {
 	model := m.Outputs[output].Kriging
 	// A test run costs about as much as one left out.
-	tested, told, work := 0, 0.0, tally{report: progress}
+	tested, told, work := 0, 0.0, parallel.NewMeter(progress)
 	if test != nil {
 		tested = len(test.Points)
 	}
 	total := float64(tested + min(model.Len(), 10_000))
 	check, err := model.SpotCheck(ctx, func(share float64) {
-		work.add((share - told) * (1 - float64(tested)/total))
+		work.Advance((share - told) * (1 - float64(tested)/total))
 		told = share
 	})
 	if err != nil {
@@ -119,7 +120,7 @@ func (m *Model) Validate(ctx context.Context, output int, test *Table, progress 
 		v.HeldOutQ2 = v.LeaveOneOut.explained(rmse)
 	}
 	if tested > 0 {
-		if v.Test, err = m.test(ctx, output, test, func(runs int) { work.add(float64(runs) / total) }); err != nil {
+		if v.Test, err = m.test(ctx, output, test, func(runs int) { work.Advance(float64(runs) / total) }); err != nil {
 			return nil, err
 		}
 	}

@@ -38,3 +38,29 @@ func For(n int, body func(i int)) {
 func Chunks(n, size int, body func(lo, hi int)) {
 	For((n+size-1)/size, func(i int) { body(i*size, min(n, (i+1)*size)) })
 }
+
+// A Meter adds up the shares of some work that several goroutines do. The nil one does nothing.
+type Meter struct {
+	mutex sync.Mutex
+	done  float64
+	show  func(share float64)
+}
+
+// NewMeter returns a meter that tells show the sum, from one goroutine at a time. It is nil if show is.
+func NewMeter(show func(share float64)) *Meter {
+	if show == nil {
+		return nil
+	}
+	return &Meter{show: show}
+}
+
+// Advance adds a share.
+func (m *Meter) Advance(share float64) {
+	if m == nil {
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.done += share
+	m.show(min(m.done, 1))
+}
