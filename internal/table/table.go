@@ -189,19 +189,13 @@ func (r *Reader) Exceeds(read, limit int) bool { return read > limit || r.Likely
 // IsFile reports whether opening the table again would give the same rows.
 func (r *Reader) IsFile() bool { return r.isFile }
 
-// Progress is the share of the file read so far, or 0 if its size is unknown.
-func (r *Reader) Progress() float64 {
-	if r.size == 0 || r.Rows > 0 {
-		return r.done
-	}
-	return min(1, float64(r.read.Load())/float64(r.size))
-}
-
 func (r *Reader) showProgress(rows int) {
 	switch {
 	case r.options.Progress == nil:
-	case r.size > 0 || r.Rows > 0:
-		r.options.Progress.Show(r.Progress())
+	case r.Rows > 0:
+		r.options.Progress.Show(r.done)
+	case r.size > 0:
+		r.options.Progress.Show(min(1, float64(r.read.Load())/float64(r.size)))
 	default:
 		r.options.Progress.Count(rows)
 	}
