@@ -150,7 +150,8 @@ func TestSavedModelsOfEveryVersion(t *testing.T) {
 		for j := range m.Outputs {
 			mean, variance := m.Predict(j, want.Points)
 			floats.Div(variance, want.Variances[j])
-			if !floats.EqualApprox(mean, want.Means[j], 1e-7) || !floats.EqualApprox(variance, slices.Repeat([]float64{1}, len(mean)), 1e-4) {
+			// Fused multiplications, as on arm64, move the seventh digit.
+			if !floats.EqualApprox(mean, want.Means[j], 1e-6) || !floats.EqualApprox(variance, slices.Repeat([]float64{1}, len(mean)), 1e-4) {
 				t.Errorf("%s: means %v, want %v; ratios of variances %v", path, mean, want.Means[j], variance)
 			}
 		}

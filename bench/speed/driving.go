@@ -43,7 +43,7 @@ func driving() []feature {
 		}
 	}
 	slurm := running("run on Slurm", 20, script, `slurm = { time = "1m", memory = "100M" }`)
-	slurm.beside = startSlurm
+	slurm.beside, slurm.command = startSlurm, "run study.toml --parallel 20"
 	served := running("run over UM-Bridge, and serve", 1000, `umbridge = "URL"`, "")
 	served.beside = serve
 	reread := running("reread", 1000, script, "")

@@ -21,7 +21,7 @@ var (
 	sizes  = flag.String("sizes", "123", "which of the three sizes to time")
 	seed   = flag.Uint64("seed", 0, "draws the functions and the tables (default: a new one each time)")
 	peers  = flag.Bool("peers", true, "time the peers too")
-	limit  = flag.Duration("limit", 30*time.Second, "how long a peer may take")
+	limit  = flag.Duration("limit", 20*time.Second, "how long a peer may take")
 	keep   = flag.String("keep", "", "a folder in which to keep the inputs")
 	pprofs = flag.String("profile", "", "a file for the CPU profile of the last call timed")
 	child  = flag.String("child", "", "for the command's own use: prepare, call or gonum")
