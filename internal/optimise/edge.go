@@ -1,6 +1,7 @@
 package optimise
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -21,23 +22,19 @@ const (
 )
 
 // fitEdge returns a smooth process that is positive where the simulator fails. It is nil
-// if no run has failed, or if the failures are accidents that owe nothing to the inputs.
+// if the failures look like accidents that owe nothing to the inputs.
 //
 // An optimum often lies on that edge. Kriging on +1 and −1 cannot place it more finely than the runs
 // are spaced along it, but a process of which only the signs are known can. Expectation propagation
 // turns each sign into a noisy value.
 func (s *scene) fitEdge() (*kriging.Model, error) {
-	failures, err := s.state.Failures(s.ctx)
-	if failures == nil || err != nil {
-		return nil, err
-	}
 	x, signs := s.outcomes()
 	values, noise := slices.Clone(signs), num.Filled(len(x), 1)
 	options := kriging.Options{
 		Kernels: []kriging.Kernel{kriging.Matern52}, Trends: []kriging.Trend{kriging.Known}, Estimator: kriging.Likelihood, Starts: 1,
 		Variance: kriging.Fixed(1), Scale: num.Filled(len(x[0]), 1), NoiseVariances: noise,
 	}
-	ranges := failures.Surrogate().Ranges()
+	ranges := s.failures.Ranges()
 	for _, r := range ranges {
 		options.Ranges = append(options.Ranges, kriging.Fixed(2.5*math.Pow(min(r/floats.Min(ranges), 100), 0.8)))
 	}
@@ -128,7 +125,7 @@ func (s *scene) averageBrink() curve {
 func (s *scene) failing(design []float64, samples []sample) (most float64) {
 	for _, draws := range samples {
 		sum := 0.0
-		for j, mean := range s.edge.Mean(s.placed(design, draws.points)) {
+		for j, mean := range cmp.Or(s.edge, s.failures).Mean(s.placed(design, draws.points)) {
 			if mean > 0 {
 				sum += draws.weights[j]
 			}

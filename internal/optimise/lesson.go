@@ -121,7 +121,7 @@ func (l *lesson) Candidates() [][]float64 {
 		l.candidates = append(l.candidates, points...)
 		l.topics = append(l.topics, topic{e.surrogate.Model, e.surrogate.At(points), weights})
 	}
-	if l.edge != nil {
+	if l.failures != nil {
 		// The witnesses may all lie where the simulator fails.
 		l.candidates = append(l.candidates, l.placed(design, l.designs[:min(len(l.designs), telling)])...)
 	}

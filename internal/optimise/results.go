@@ -27,7 +27,7 @@ func natural(t problem.Term, value float64) float64 {
 // results estimates every term at a design, and raises the answer's chance of failing to that there.
 func (s *scene) results(answer *study.Answer, design []float64, random *rand.Rand) (results []risk.Estimate, err error) {
 	f, failing := s.forecast([][]float64{design}), 0.0
-	if s.Uncertain() && s.edge != nil {
+	if s.Uncertain() && s.failures != nil {
 		plain := measured{scene: s, aim: tail.NoAim(s.randomDim())}
 		samples := []sample{plain.draw(4*answerSample, random)}
 		for _, e := range s.terms {

@@ -59,9 +59,10 @@ type scene struct {
 	state *study.State
 	// terms are the objectives, then the constraints.
 	terms []estimate
-	// edge is positive where the simulator fails. barriers are the walls, and last its brink.
-	edge     *kriging.Model
-	barriers []curve
+	// failures and edge are positive where the simulator fails: the first is the loop's, and the
+	// second sharper, if it can be had. barriers are the walls, and last the edge's brink.
+	failures, edge *kriging.Model
+	barriers       []curve
 	// twins are two runs at all but the same point, if the simulator was not declared stochastic.
 	twins []study.Run
 	// runs are the finished ones, and designs their model coordinates.
@@ -104,7 +105,7 @@ func (s Search) newScene(ctx context.Context, state *study.State) *scene {
 }
 
 // fit gives the scene a model of each term.
-func (s *scene) fit(model func(ctx context.Context, output int) (*study.Surrogate, error)) (err error) {
+func (s *scene) fit(model func(ctx context.Context, output int) (*study.Surrogate, error)) error {
 	s.thin()
 	for i := range s.Terms() {
 		surrogate, err := model(s.ctx, i)
@@ -114,6 +115,11 @@ func (s *scene) fit(model func(ctx context.Context, output int) (*study.Surrogat
 		s.terms = append(s.terms, s.newEstimate(i, surrogate))
 	}
 	s.barriers = s.walls()
+	failures, err := s.state.Failures(s.ctx)
+	if failures == nil || err != nil {
+		return err
+	}
+	s.failures = failures.Surrogate().Model
 	if s.edge, err = s.fitEdge(); s.edge != nil {
 		s.barriers = append(s.barriers, s.brink())
 	}
