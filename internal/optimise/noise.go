@@ -37,15 +37,16 @@ func (s *scene) twinOf(x []float64) []float64 {
 }
 
 // findTwins returns the first run that is the twin of a finished one or repeats it, after that one.
+// Of a large import it looks only at the end.
 func (s *scene) findTwins() []study.Run {
 	key := func(x []float64) string {
 		bytes, _ := binary.Append(nil, binary.LittleEndian, x)
 		return string(bytes)
 	}
-	firsts := map[string]int{}
-	for j, run := range s.state.Runs {
+	firsts, runs := map[string]int{}, s.state.Runs[max(0, len(s.state.Runs)-2*study.MaxChosen):]
+	for j, run := range runs {
 		if first, found := firsts[key(run.Inputs)]; found {
-			return []study.Run{s.state.Runs[first], run}
+			return []study.Run{runs[first], run}
 		} else if run.Status == study.Done {
 			firsts[key(run.Inputs)], firsts[key(s.twinOf(run.Inputs))] = j, j
 		}
