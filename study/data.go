@@ -1,8 +1,10 @@
 package study
 
 import (
+	"errors"
 	"fmt"
 	"hash/maphash"
+	"math"
 	"slices"
 )
 
@@ -23,6 +25,18 @@ const (
 
 // ErrTooManyRuns is the cause of Choose's refusal of a budget beyond MaxChosen.
 var ErrTooManyRuns = fmt.Errorf("a goal that models the simulator picks at most %d runs; for a cheap simulator use the sample goal", MaxChosen)
+
+// ErrHugeOutput is the cause of the refusal to model an output whose square could overflow.
+var ErrHugeOutput = errors.New("a model takes values up to the limit of 1e150; if the simulator means a failure by it, record the run as failed")
+
+func (s *State) checkSize(output int) error {
+	for _, run := range s.modelled() {
+		if run.Status == Done && math.Abs(run.Outputs[output]) > 1e150 {
+			return fmt.Errorf("run %d gave %s = %g, but %w", run.ID, s.Outputs[output], run.Outputs[output], ErrHugeOutput)
+		}
+	}
+	return nil
+}
 
 func (r Run) chosen() bool { return r.Origin == Initial || r.Origin == Adaptive }
 

@@ -81,6 +81,9 @@ type stage struct {
 }
 
 func (s *State) surrogate(ctx context.Context, output int, quick bool, skip, rivals int) (*Surrogate, error) {
+	if err := s.checkSize(output); err != nil {
+		return nil, err
+	}
 	all := s.data(output)
 	n := len(all.y)
 	if n == 0 {

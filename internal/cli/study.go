@@ -49,7 +49,7 @@ func openStudy(cmd *cobra.Command, path, dir string) (*campaign.Snapshot, error)
 
 // studyError gives an error of package campaign its exit code.
 func studyError(err error) error {
-	if errors.As(err, &campaign.InputError{}) || errors.As(err, &runner.SettingError{}) || errors.Is(err, study.ErrTooManyRuns) {
+	if errors.As(err, &campaign.InputError{}) || errors.As(err, &runner.SettingError{}) || errors.Is(err, study.ErrTooManyRuns) || errors.Is(err, study.ErrHugeOutput) {
 		return badInput(err)
 	}
 	return err
