@@ -27,18 +27,13 @@ func Best(points [][]float64) []int {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(slices.Compare(points[a], points[b]), a-b) })
-	best := order[:0]
+	// Later points are no less in the first coordinate, so only the best in the others can beat them.
+	best, guards := order[:0], [][]float64{}
 	for _, i := range order {
-		// With two coordinates or one, a point that the last does not beat is beaten by none.
-		beaten, first := false, 0
-		if len(points[i]) <= 2 {
-			first = max(0, len(best)-1)
-		}
-		for j := len(best) - 1; j >= first && !beaten; j-- {
-			beaten = dominates(points[best[j]], points[i])
-		}
-		if !beaten {
-			best = append(best, i)
+		point := points[i]
+		if !slices.ContainsFunc(guards, func(guard []float64) bool { return dominates(guard, point) }) {
+			guards = slices.DeleteFunc(guards, func(guard []float64) bool { return slices.Equal(point[1:], guard[1:]) || dominates(point[1:], guard[1:]) })
+			best, guards = append(best, i), append(guards, point)
 		}
 	}
 	return best

@@ -117,3 +117,21 @@ func TestExpectedGainMatchesSamplingAndItsSlopes(t *testing.T) {
 		}
 	}
 }
+
+func TestBestAgreesWithComparingEveryPair(t *testing.T) {
+	random := rng.New(1, "best", 0)
+	for trial := range 200 {
+		points := make([][]float64, 40)
+		for i := range points {
+			for range 1 + trial%MaxDim {
+				points[i] = append(points[i], float64(random.IntN(5)))
+			}
+		}
+		best := Best(points)
+		for i, point := range points {
+			if beaten := slices.ContainsFunc(points, func(other []float64) bool { return dominates(other, point) }); beaten == slices.Contains(best, i) {
+				t.Fatalf("%v among %v is beaten: %v", point, points, beaten)
+			}
+		}
+	}
+}
