@@ -19,8 +19,6 @@ type Options struct {
 	MaxEvaluations int
 	// ValueTolerance ends the search after two steps in a row that each gain no more than this: 0.
 	ValueTolerance float64
-	// GradientTolerance ends it when no free slope is steeper: 1e-8.
-	GradientTolerance float64
 	// FirstStep is how far the first trial moves the steepest coordinate: 1.
 	FirstStep float64
 	// MaxStep bounds how far any trial moves a coordinate: no bound.
@@ -29,16 +27,15 @@ type Options struct {
 
 // Result is the best point found. F is +Inf if the function is undefined at the start.
 type Result struct {
-	X           []float64
-	F           float64
-	Evaluations int
+	X []float64
+	F float64
 }
 
 // Minimize runs a projected limited-memory BFGS search from start. Bounds may be infinite.
 func Minimize(f Func, start, low, high []float64, options Options) Result {
 	s := newSearch(f, start, low, high, options)
 	if !(s.value < math.Inf(1)) {
-		return Result{X: s.x, F: math.Inf(1), Evaluations: 1}
+		return Result{X: s.x, F: math.Inf(1)}
 	}
 	for small := 0; small < 2 && s.evaluations < s.MaxEvaluations && s.aim(); {
 		before := s.value
@@ -52,10 +49,14 @@ func Minimize(f Func, start, low, high []float64, options Options) Result {
 			small = 0
 		}
 	}
-	return Result{X: s.x, F: s.value, Evaluations: s.evaluations}
+	return Result{X: s.x, F: s.value}
 }
 
-const memory = 12
+const (
+	memory = 12
+	// flat is the steepest free slope at which a search ends.
+	flat = 1e-8
+)
 
 // A pair is one step and the change of gradient over it.
 type pair struct{ step, change []float64 }
@@ -78,7 +79,6 @@ func newSearch(f Func, start, low, high []float64, options Options) *search {
 		x: slices.Clone(start), grad: make([]float64, n), direction: make([]float64, n), free: make([]bool, n),
 	}
 	s.MaxEvaluations = cmp.Or(s.MaxEvaluations, 200)
-	s.GradientTolerance = cmp.Or(s.GradientTolerance, 1e-8)
 	s.FirstStep = cmp.Or(s.FirstStep, 1)
 	s.MaxStep = cmp.Or(s.MaxStep, math.Inf(1))
 	for i := range s.x {
@@ -99,7 +99,7 @@ func (s *search) aim() bool {
 		}
 	}
 	steepest := floats.Norm(s.direction, math.Inf(1))
-	if !(steepest > s.GradientTolerance) {
+	if !(steepest > flat) {
 		return false
 	}
 	var alpha, curvature [memory]float64
