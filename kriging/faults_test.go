@@ -168,3 +168,19 @@ func TestSearchDoesNotEndOnAFlatModel(t *testing.T) {
 		t.Errorf("relative error %.3f", e)
 	}
 }
+
+// Runs that give what the model predicts leave its mean as it is, however many more they are than those it was fitted to.
+func TestConditionOnFarMoreRuns(t *testing.T) {
+	x, points := cube(1, 4, 2), cube(3, 50, 2)
+	first := mustFit(t, x, wave(x), Options{Kernels: []Kernel{Gaussian}, Trends: []Trend{Constant}, Ranges: []Bounds{Fixed(2), Fixed(2)}, Noise: NoNoise, PlugIn: true})
+	for _, size := range []int{1, 128} {
+		m := first
+		for more := range slices.Chunk(cube(2, 600, 2), size) {
+			var err error
+			if m, err = m.Condition(more, m.Mean(more), nil); err != nil {
+				t.Fatalf("%d at a time: %v", size, err)
+			}
+		}
+		near(t, "the mean", m.Mean(points), first.Mean(points), 1e-4)
+	}
+}

@@ -149,7 +149,7 @@ func (s *system) with(x [][]float64, y, nuggets []float64) *system {
 	next := newSystem(slices.Concat(s.x, x), slices.Concat(s.y, y), s.terms)
 	next.nuggets, next.jitter = slices.Concat(s.nuggets, nuggets), s.jitter
 	next.setMetric(s.metric)
-	// Many sites go in faster as panels, but one by one they cannot fail.
+	// Many sites go in faster as panels, but one by one they get past a pivot that rounding has spoilt.
 	if len(x) >= 8 {
 		if next.factor = s.factor.Grown(len(next.x)); next.factorize(context.Background()) {
 			next.regress()
@@ -158,8 +158,13 @@ func (s *system) with(x [][]float64, y, nuggets []float64) *system {
 	}
 	next.factor = s.factor
 	for i, unit := range x {
-		own := nuggets[i] + s.jitter
-		next.factor = next.factor.Append(next.against(simd.Correlate, unit)[:len(s.x)+i], 1+own, own)
+		own, column := nuggets[i]+s.jitter, next.against(simd.Correlate, unit)[:len(s.x)+i]
+		if next.factor = next.factor.Append(column, 1+own, own); !(floats.Dot(column, column) < 1.0001*(1+own)) {
+			// Such pivots feed on each other. The jitter that suited a few sites is too small for so many.
+			next.factor = nil
+			next.solve(context.Background(), s.metric, max(10*s.jitter, leastJitter(len(next.x))))
+			return next
+		}
 	}
 	next.regress()
 	return next
