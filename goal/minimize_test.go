@@ -255,3 +255,21 @@ func TestUndeclaredNoiseIsToldFromRuggedness(t *testing.T) {
 		}
 	}
 }
+
+// On a cluster the first results come in any order, while hundreds of runs still wait.
+func TestMinimizeWithAFailureAmongManyPendingRuns(t *testing.T) {
+	s, err := study.New(study.Config{Space: testfunc.Box(2), Outputs: []string{"y"}, Goal: goal.Minimize{}, Budget: 1000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	runs, err := s.Ask(t.Context(), 400)
+	for _, i := range []int{1, 2, 4, 5} {
+		err = errors.Join(err, s.Tell(runs[i].ID, []float64{floats.Sum(runs[i].Inputs)}))
+	}
+	if err = errors.Join(err, s.Fail(runs[7].ID, "diverged")); err != nil {
+		t.Fatal(err)
+	}
+	if more, err := s.Ask(t.Context(), 1); len(more) != 1 || err != nil {
+		t.Errorf("got %d runs, %v", len(more), err)
+	}
+}

@@ -69,11 +69,11 @@ func (s *scene) fitEdge() (*kriging.Model, error) {
 // outcomes returns the model coordinates of the latest finished runs and of some
 // earlier ones, with 1 for each that failed and −1 for the others.
 func (s *scene) outcomes() (x [][]float64, signs []float64) {
-	older := len(s.state.Runs) - edgeRuns/2
-	for j, run := range s.state.Runs {
-		sign, finished := map[study.Status]float64{study.Failed: 1, study.Done: -1}[run.Status]
-		if finished && (j >= older || j%(1+2*older/edgeRuns) == 0) {
-			x, signs = append(x, s.state.Space.ToModel(nil, run.Inputs)), append(signs, sign)
+	finished := slices.DeleteFunc(slices.Clone(s.state.Runs), func(run study.Run) bool { return run.Status == study.Pending })
+	older := len(finished) - edgeRuns/2
+	for j, run := range finished {
+		if j >= older || j%(1+2*older/edgeRuns) == 0 {
+			x, signs = append(x, s.state.Space.ToModel(nil, run.Inputs)), append(signs, map[study.Status]float64{study.Failed: 1, study.Done: -1}[run.Status])
 		}
 	}
 	return x, signs
