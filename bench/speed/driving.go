@@ -69,8 +69,8 @@ func driving() []feature {
 			write("results.csv", strings.Join(results, "\n"))
 		}}
 	}
-	once := func(command string, prepare, reset func(int)) feature {
-		return feature{name: strings.Fields(command)[0], sizes: []int{1}, command: command, prepare: prepare, reset: reset}
+	once := func(command string, reset func(int)) feature {
+		return feature{name: strings.Fields(command)[0], sizes: []int{1}, command: command, reset: reset}
 	}
 	return []feature{
 		running("run a script", 1000, script, "", "Dakota"),
@@ -87,8 +87,8 @@ func driving() []feature {
 		finished("export", "export study.toml", sampleQuestion, 100, 10_000, 100_000),
 		finished("report of a sample", "report study.toml", sampleQuestion, 100, 10_000, 100_000),
 		finished("report of a quantile", "report study.toml", quantileQuestion, 20, 100, 1000),
-		once("init new", nil, func(int) { bench.Check(os.RemoveAll("new")) }),
-		once("demo", nil, nil), once("schema", nil, nil), once("version", nil, nil),
+		once("init new", func(int) { bench.Check(os.RemoveAll("new")) }),
+		once("demo", nil), once("schema", nil), once("version", nil),
 	}
 }
 

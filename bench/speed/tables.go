@@ -28,17 +28,17 @@ func (t timing) String() string {
 	return fmt.Sprintf("%s, %.0f MB", duration(t.Seconds), t.mb)
 }
 
-// digits rounds to some significant digits.
-func digits(x float64, count int) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', count, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
+// rounded keeps two significant digits.
+func rounded(x float64) string {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64)
+	return strconv.FormatFloat(x, 'f', -1, 64)
 }
 
 func duration(seconds float64) string {
 	if seconds < 1 {
-		return digits(1e3*seconds, 2) + " ms"
+		return rounded(1e3*seconds) + " ms"
 	}
-	return digits(seconds, 2) + " s"
+	return rounded(seconds) + " s"
 }
 
 func lead(ours, peer timing) string {
@@ -46,9 +46,9 @@ func lead(ours, peer timing) string {
 	case peer.Seconds == 0:
 		return ""
 	case peer.cut:
-		return "over " + digits(peer.Seconds/ours.Seconds, 2)
+		return "over " + rounded(peer.Seconds/ours.Seconds)
 	}
-	return digits(peer.Seconds/ours.Seconds, 2)
+	return rounded(peer.Seconds/ours.Seconds)
 }
 
 func (r row) results() string {
