@@ -42,6 +42,7 @@ func (s *State) Indicated(output int, passes func(y float64) bool) *State {
 // Each run gets a stand-in: a noisy output that tells this model about as much as the range does.
 func (f fitter) propagate(d data, warp Warp, options kriging.Options) form {
 	const sweeps, firstFit, sweepsPerFit, damping = 15, 6, 3, 0.5
+	f.coarse = !slices.ContainsFunc(d.ranges, func(r span) bool { return r.low == r.high })
 	d.ranges = warp.spans(d.ranges)
 	standIns, noise := data{x: d.x, y: make([]float64, len(d.y))}, make([]float64, len(d.y))
 	for i, r := range d.ranges {

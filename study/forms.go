@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/kriging"
 )
@@ -44,11 +45,13 @@ type fitter struct {
 	ctx        context.Context
 	scale      []float64
 	stochastic bool
+	// coarse says that the runs give only ranges, behind which an input's effect can hide.
+	coarse bool
 	habits
 }
 
 func (s *State) fitter(ctx context.Context) fitter {
-	return fitter{ctx, slices.Repeat([]float64{1}, s.Space.ModelDim()), s.Stochastic, s.habits}
+	return fitter{ctx: ctx, scale: num.Filled(s.Space.ModelDim(), 1), stochastic: s.Stochastic, habits: s.habits}
 }
 
 func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
@@ -59,6 +62,8 @@ func (f fitter) fit(d data, warp Warp, options kriging.Options) form {
 	options.Scale, options.PlugIn = f.scale, true
 	if options.Estimator = kriging.Restricted; f.optima {
 		options.RangePrior = AlikeRanges
+	} else if f.coarse {
+		options.RangePrior = faintlyAlikeRanges
 	}
 	if noisy := options.Noise == kriging.EstimateNoise || options.Warm != nil && options.Warm.Noise() > 0; noisy && options.Ranges == nil {
 		// Shorter ranges would pass noise off as part of the response.
@@ -247,4 +252,13 @@ func AlikeRanges(logRanges, gradient []float64) (value float64) {
 	z := (common - math.Log(0.3*math.Sqrt(d))) / commonWidth
 	floats.AddConst((z/commonWidth-pull)/d, gradient)
 	return value + z*z/2
+}
+
+// faintlyAlikeRanges keeps a model of steps from trading an input for wiggles along another. The full prior would be slow to find idle inputs.
+func faintlyAlikeRanges(logRanges, gradient []float64) float64 {
+	const weight = 0.35
+	full := make([]float64, len(gradient))
+	value := AlikeRanges(logRanges, full)
+	floats.AddScaled(gradient, weight, full)
+	return weight * value
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"example.com/sonde/internal/num"
 )
@@ -129,6 +130,9 @@ func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) 
 		}
 		return stopped
 	})
+	if stopped == nil && !r.isFile {
+		stopped = cutShort(ctx)
+	}
 	var cell cellError
 	switch {
 	case stopped != nil:
@@ -153,6 +157,15 @@ func (r *Reader) Each(ctx context.Context, s Selection, use func(*Block) error) 
 	}
 	r.Skipped += gaps
 	return nil
+}
+
+// cutShort waits a moment for the end of ctx. Ctrl-C also stops a pipe's writer, and the end of its rows can arrive first.
+func cutShort(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(5 * time.Millisecond):
+	}
+	return ctx.Err()
 }
 
 // ErrorAt returns an error that names the table, a line and, unless it is -1, a column.
