@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/sonde/dist"
@@ -60,6 +61,23 @@ func TestProbabilityOfPassingAValueThatManyRunsGive(t *testing.T) {
 			answer := solveTail(t, study.Config{Space: testfunc.Normal(2, 0, 1, 0), Goal: c.goal, Budget: 25}, study.Func(c.f))
 			wantTail(t, answer.Results[0], distuv.UnitNormal.CDF(-math.Sqrt2), c.tolerance)
 		})
+	}
+}
+
+func TestStepsHideNoInput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	normal, _ := dist.Normal(0, 1)
+	uniform, _ := dist.Uniform(0, 1)
+	inputs, _ := space.New(space.Input{Name: "a", Law: normal}, space.Input{Name: "b", Law: uniform})
+	stepped := study.Func(func(x []float64) float64 { return math.Floor(math.Exp(x[0]/2)+math.Sin(3*x[1])+1) * 0.1 })
+	want := quad.Fixed(func(b float64) float64 { return normal.Survival(2 * math.Log(4-math.Sin(3*b))) }, 0, 1, 50, nil, 0)
+	for _, seed := range []uint64{1, 5} {
+		e := solveTail(t, study.Config{Space: inputs, Goal: goal.Probability{Threshold: 0.45}, Budget: 25, Seed: seed}, stepped).Results[0]
+		if math.Abs(e.Value/want-1) > 0.15 {
+			t.Errorf("seed %d: got %v in [%v, %v], want %v", seed, e.Value, e.Low, e.High, want)
+		}
 	}
 }
 
