@@ -38,6 +38,9 @@ func (f *fitter) choose() []*candidate {
 			return nil
 		}
 	}
+	if hook != nil {
+		hook(c)
+	}
 	return c.blend()
 }
 
@@ -100,9 +103,12 @@ func (c *contest) open() {
 		c.vary(few, c.toggleWarp)
 		c.trySteeper()
 	}
+	// With few runs the leave-one-out error can hide a likely kernel, which a trend may then put far ahead.
+	likeliest := slices.MinFunc(c.ranked, func(a, b *candidate) int { return cmp.Compare(a.value, b.value) }).value
+	likely := slices.DeleteFunc(leaders(c.ranked, 4), func(old *candidate) bool { return few < 3 || old.value > likeliest+5 })
 	for _, trend := range trends {
 		if size := trend.size(c.varying()); c.size() > 3*size+2 && (size <= 70 || len(c.Trends) > 0) {
-			c.vary(few-1, func(f *form) { f.trend = trend })
+			c.change(append(c.contenders(few-1), likely...), func(f *form) { f.trend = trend })
 		}
 	}
 	c.vary(few-1, c.toggleNoise)
@@ -200,17 +206,20 @@ func (c *contest) tryKernels(kernels []Kernel) {
 	c.run(jobs)
 }
 
+// contenders returns the best few kernels' candidates, but for those so far behind that no one change is likely to make up for it.
+func (c *contest) contenders(count int) []*candidate {
+	return slices.DeleteFunc(leaders(c.ranked, count), func(old *candidate) bool { return old.score > c.ranked[0].score+float64(c.size())/4 })
+}
+
 // vary tries each change on each of the best few candidates.
-func (c *contest) vary(count int, changes ...func(*form)) {
+func (c *contest) vary(count int, changes ...func(*form)) { c.change(c.contenders(count), changes...) }
+
+func (c *contest) change(olds []*candidate, changes ...func(*form)) {
 	var jobs []job
-	for _, old := range leaders(c.ranked, count) {
-		if old.score > c.ranked[0].score+float64(c.size())/4 {
-			// No one change makes up so much.
-			break
-		}
+	for _, old := range olds {
 		for _, change := range changes {
 			j := job{form: old.form, start: slices.Clone(old.theta)}
-			if change(&j.form); c.tried(j.form) {
+			if change(&j.form); c.tried(j.form) || slices.ContainsFunc(jobs, func(other job) bool { return other.same(j.form) }) {
 				continue
 			}
 			if j.noisy && !old.noisy {
@@ -386,3 +395,5 @@ func (f *fitter) spanWarp() bool {
 	f.angles = [2]float64{-angle(y[n-1]-y[n-2], y[n-1]-y[n-3]), angle(y[1]-y[0], y[2]-y[0])}
 	return span > 0
 }
+
+var hook func(*contest)

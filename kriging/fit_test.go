@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/sonde/internal/num"
+	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
 	"example.com/sonde/testfunc"
 )
@@ -232,5 +233,21 @@ func TestFitRefuses(t *testing.T) {
 	x = cube(1, 300, 2)
 	if _, err := Fit(ctx, x, wave(x), Options{ExactLimit: 200, Progress: func(float64) { stop() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a stopped fit returned %v", err)
+	}
+}
+
+func TestATrendIsTriedOnALikelyKernel(t *testing.T) {
+	// A parabola along one input, and a wave along the other, which only a Gaussian kernel on a quadratic trend takes apart.
+	f := func(x []float64) float64 {
+		return math.Pow(15*x[1]-29*x[0]*x[0]+43*x[0]-17, 2) + 10*math.Cos(15*x[0])
+	}
+	for seed := range 6 {
+		x, y := qmc.LatinHypercube(30, 2, rng.New(1, "z", seed)), []float64{}
+		for _, point := range x {
+			y = append(y, f(point))
+		}
+		if m, err := Fit(t.Context(), x, y, Options{PlugIn: true}); err != nil || m.Kernel() != Gaussian || m.Trend() != Quadratic {
+			t.Errorf("seed %d: %v with a %v trend: %v", seed, m.Kernel(), m.Trend(), err)
+		}
 	}
 }
