@@ -70,7 +70,9 @@ func (t trial) process(ctx context.Context, args ...string) *exec.Cmd {
 		args = append([]string{"taskset", "--cpu-list", "0"}, args...)
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Env = append(os.Environ(), "SONDE_SIMD="+t.path)
+	if t.path != "" {
+		cmd.Env = append(os.Environ(), "SONDE_SIMD="+t.path)
+	}
 	return cmd
 }
 

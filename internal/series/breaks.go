@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"example.com/sonde/internal/num"
 )
 
 // A threshold in a simulator makes a jump or a kink, for which smooth functions
@@ -42,12 +44,8 @@ func (a *axis) breakAt(index int, position float64) float64 {
 	if index >= firstKink {
 		return 4*math.Abs(position-float64(index-firstKink))/float64(len(a.knots)) - 1
 	}
-	if position -= float64(index - firstJump); position <= 0 {
-		return -1
-	} else if position >= 1 {
-		return 1
-	}
-	return 2*position - 1
+	// Branches would go either way at random.
+	return 2*num.Clamp(position-float64(index-firstJump), 0, 1) - 1
 }
 
 // breaks returns the jump and the kink in an input that would add most to the
