@@ -23,14 +23,16 @@ func checkDim(dim int) error {
 // valuesPerChunk is how many coordinates one core fills at a time.
 const valuesPerChunk = 1 << 14
 
-// points fills n rows of a sequence on all cores. Each chunk has its own memory, which is still in the cache from being cleared.
+// points fills n rows of a sequence on all cores.
 func points(fill func(dst []float64, start int), dim, start, n int) [][]float64 {
+	// The rows are set last, when the collection that so much new memory starts has had time to end.
 	rows := make([][]float64, n)
-	parallel.Chunks(n, max(valuesPerChunk/dim, 64), func(lo, hi int) {
-		values := make([]float64, (hi-lo)*dim)
-		fill(values, start+lo)
-		for i := range rows[lo:hi] {
-			rows[lo+i] = values[i*dim : (i+1)*dim : (i+1)*dim]
+	values := make([]float64, n*dim)
+	size := max(valuesPerChunk/dim, 64)
+	parallel.Chunks(n, size, func(lo, hi int) { fill(values[lo*dim:hi*dim], start+lo) })
+	parallel.Chunks(n, size, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			rows[i] = values[i*dim : (i+1)*dim : (i+1)*dim]
 		}
 	})
 	return rows
