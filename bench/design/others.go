@@ -96,13 +96,11 @@ func sobol() {
 		scipy := bench.Must(peer.Run[result]("py", "sobol.py", request.N, request.Dim))[0]
 		rows := medianSeconds(func() { run(design.Sobol, request) })
 		flat := medianSeconds(func() { bench.Check(design.FillSobol(make([]float64, request.N*request.Dim), request.Dim, *seed)) })
-		buffer := make([]float64, request.N*request.Dim)
-		reused := medianSeconds(func() { bench.Check(design.FillSobol(buffer, request.Dim, *seed)) })
 		points, _ := run(design.UnscrambledSobol, request)
 		digest := sha256.New()
 		bench.Check(binary.Write(digest, binary.LittleEndian, slices.Concat(points...)))
-		fmt.Printf("%d × %d: SciPy %.3g ms; ratios: rows %.1f, flat %.1f, flat and reused %.1f; equal when unscrambled: %v\n",
-			size[0], size[1], 1e3*scipy.Seconds, scipy.Seconds/rows, scipy.Seconds/flat, scipy.Seconds/reused,
+		fmt.Printf("%d × %d: SciPy %.3g ms; ratios: rows %.1f, flat %.1f; equal when unscrambled: %v\n",
+			size[0], size[1], 1e3*scipy.Seconds, scipy.Seconds/rows, scipy.Seconds/flat,
 			fmt.Sprintf("%x", digest.Sum(nil)) == scipy.Digest)
 	}
 }

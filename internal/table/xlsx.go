@@ -1,7 +1,6 @@
 package table
 
 import (
-	"archive/zip"
 	"bufio"
 	"cmp"
 	"encoding/xml"
@@ -13,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zip"
 )
 
 // Limits on the parts of a workbook that are held in memory, unpacked.
