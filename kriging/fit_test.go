@@ -239,7 +239,8 @@ func TestFitRefuses(t *testing.T) {
 func TestATrendIsTriedOnALikelyKernel(t *testing.T) {
 	// A parabola along one input, and a wave along the other, which only a Gaussian kernel on a quadratic trend takes apart.
 	f := func(x []float64) float64 {
-		return math.Pow(15*x[1]-29*x[0]*x[0]+43*x[0]-17, 2) + 10*math.Cos(15*x[0])
+		offset := 15*x[1] - 29*x[0]*x[0] + 43*x[0] - 17
+		return offset*offset + 10*math.Cos(15*x[0])
 	}
 	for seed := range 6 {
 		x, y := qmc.LatinHypercube(30, 2, rng.New(1, "z", seed)), []float64{}

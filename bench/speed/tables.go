@@ -48,7 +48,7 @@ func lead(ours, peer timing) string {
 	case peer.cut:
 		return "over " + rounded(peer.Seconds/ours.Seconds)
 	}
-	return rounded(peer.Seconds/ours.Seconds)
+	return rounded(peer.Seconds / ours.Seconds)
 }
 
 func (r row) results() string {

@@ -32,7 +32,9 @@ func Best(points [][]float64) []int {
 	for _, i := range order {
 		point := points[i]
 		if !slices.ContainsFunc(guards, func(guard []float64) bool { return dominates(guard, point) }) {
-			guards = slices.DeleteFunc(guards, func(guard []float64) bool { return slices.Equal(point[1:], guard[1:]) || dominates(point[1:], guard[1:]) })
+			guards = slices.DeleteFunc(guards, func(guard []float64) bool {
+				return slices.Equal(point[1:], guard[1:]) || dominates(point[1:], guard[1:])
+			})
 			best, guards = append(best, i), append(guards, point)
 		}
 	}
