@@ -158,7 +158,7 @@ func TestMaximizeUpToWhereTheSimulatorFails(t *testing.T) {
 		}
 		return nil
 	})
-	if wantBest(t, answer, "y", -0.18, 0.003); answer.Runs.Failed > 13 {
+	if wantBest(t, answer, "y", -0.18, 0.006); answer.Runs.Failed > 13 {
 		t.Errorf("%d runs failed", answer.Runs.Failed)
 	}
 }

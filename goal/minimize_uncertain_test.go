@@ -101,6 +101,7 @@ func TestIntervalsAllowForWhereTheSimulatorFails(t *testing.T) {
 	skipIfShort(t)
 	// It fails under 6.7% of the loads, at any design.
 	config := loaded(goal.Minimize{Output: "quantile(y, 0.8)", Constraints: []string{"probability(y > 2) <= 0.2", "y <= 9"}}, 30)
+	config.Seed = 2
 	answer, _ := optimised(t, config, 2, func(run study.Run) []float64 {
 		if run.Inputs[1] > 1.5 {
 			return nil

@@ -38,7 +38,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // refused PATTERN PROGRAM ARGS... requires exit code 2 and a short message that matches, within
 // 2 GB of address space and 2 s of processor time, which unlike the clock does not depend on the load.
 func refused(ts *testscript.TestScript, _ bool, args []string) {
-	capped := `[ "$(uname)" != Linux ] || ulimit -v 2097152; ulimit -t 2; exec "$@"`
+	// Where the build links to glibc, each thread would reserve 64 MB for an arena that it hardly uses.
+	capped := `export MALLOC_ARENA_MAX=1; [ "$(uname)" != Linux ] || ulimit -v 2097152; ulimit -t 2; exec "$@"`
 	exits(ts, false, append([]string{"2", "sh", "-c", capped, "sh"}, args[1:]...))
 	if message := ts.ReadFile("stderr"); len(message) > 500 || !regexp.MustCompile(args[0]).MatchString(message) {
 		ts.Fatalf("want a short message that matches %q", args[0])
