@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/series"
 	"example.com/sonde/internal/special"
@@ -211,7 +212,7 @@ func (w *workshop) build(ctx context.Context, c contender) (estimator, error) {
 		return nil, err
 	}
 	e := newShaper(w, s, y, location, scale)
-	other := slices.Repeat([]float64{1}, len(w.columns))
+	other := num.Filled(len(w.columns), 1)
 	if c.method != Neighbours {
 		other = s.importance(len(w.columns))
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/series"
 	"example.com/sonde/kriging"
@@ -194,7 +195,7 @@ const tiny = 1e-12
 
 // fitScale fits the log scale as the location of the residuals' log sizes.
 func (l *learner) fitScale(ctx context.Context, residuals []float64, rounds, searches int) {
-	sizes, ones := make([]float64, len(residuals)), slices.Repeat([]float64{1}, len(residuals))
+	sizes, ones := make([]float64, len(residuals)), num.Filled(len(residuals), 1)
 	for i, residual := range residuals {
 		sizes[i] = math.Log(max(tiny, math.Abs(residual)))
 	}

@@ -83,7 +83,7 @@ func NewInformation(model Model, points [][]float64, weights []float64) (*Inform
 }
 
 // equalWeights returns the weights of n runs out of total.
-func equalWeights(n, total int) []float64 { return slices.Repeat([]float64{1 / float64(total)}, n) }
+func equalWeights(n, total int) []float64 { return num.Filled(n, 1/float64(total)) }
 
 // inform returns the information of gradients and the sensitivity at each, by modified Gram–Schmidt.
 func (m Model) inform(rows [][]float64, weights []float64) (*Information, []float64, error) {
@@ -91,13 +91,13 @@ func (m Model) inform(rows [][]float64, weights []float64) (*Information, []floa
 	const negligible = 1e-10
 	n, p := len(rows), len(m.Parameters)
 	// Below each column lies one of the identity, which the same steps turn into the root.
-	columns := num.Rows(make([]float64, p*(n+p)), n+p)
+	columns := num.Zeros(p, n+p)
 	for i, row := range rows {
 		for k, value := range row {
 			columns[k][i] = value
 		}
 	}
-	info := &Information{model: m, root: num.Rows(make([]float64, p*p), p)}
+	info := &Information{model: m, root: num.Zeros(p, p)}
 	weighted, sensitivities, lengths := make([]float64, n), make([]float64, n), make([]float64, p)
 	length := func(c []float64) float64 { return math.Sqrt(floats.Dot(floats.MulTo(weighted, weights, c[:n]), c[:n])) }
 	for k, c := range columns {

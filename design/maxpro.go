@@ -61,7 +61,7 @@ type projector struct {
 func (j *job) newProjector(points [][]float64, random *rand.Rand) *projector {
 	p := &projector{
 		hypercube: j.newHypercube(points, random),
-		terms:     num.Rows(make([]float64, j.n*j.total()), j.total()), sides: make([]float64, j.total()),
+		terms:     num.Zeros(j.n, j.total()), sides: make([]float64, j.total()),
 	}
 	all := j.withExisting(points)
 	for k := range j.axes {

@@ -119,7 +119,7 @@ func (j *job) descend(points [][]float64, f objective, evaluations int, step flo
 // them. Each point has its own stride, which shrinks when its slope turns.
 func (j *job) creep(points [][]float64, f objective, evaluations int, step float64, random *rand.Rand) {
 	current, headings := num.Clone(points), num.Zeros(len(points), j.dim)
-	strides, least := slices.Repeat([]float64{step / 4}, len(points)), math.Inf(1)
+	strides, least := num.Filled(len(points), step/4), math.Inf(1)
 	for ; evaluations > 0 && j.working(); evaluations-- {
 		grad := num.Zeros(len(points), j.dim)
 		if value := f(current, grad); value < least {

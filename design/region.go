@@ -104,15 +104,11 @@ func (r *region) snap(u []float64) []float64 {
 
 // distance returns the squared distance between two points.
 func (r *region) distance(u, v []float64) (sum float64) {
-	v = v[:len(u)]
-	if r.labelled {
-		for k := range u {
-			sum += r.axes[k].gap(u[k], v[k])
-		}
-		return sum
+	if !r.labelled {
+		return num.SquaredDistance(u, v)
 	}
 	for k := range u {
-		sum += (u[k] - v[k]) * (u[k] - v[k])
+		sum += r.axes[k].gap(u[k], v[k])
 	}
 	return sum
 }

@@ -62,7 +62,7 @@ func (f *field) place(sites [][]float64) {
 		}
 		return true
 	})
-	f.ones = slices.Repeat([]float64{1}, n)
+	f.ones = num.Filled(n, 1)
 	f.factor.Forward(f.ones)
 }
 
@@ -176,17 +176,18 @@ func (f *field) addGradient(grad [][]float64, panels []linalg.Panel, weights []f
 // pulls sum, for each new point and in each lane, the strengths of other points, and their moments along each axis.
 type pulls struct {
 	axes    []axis
+	ones    simd.Row
 	total   linalg.Panel
 	moments []linalg.Panel
 }
 
 func (f *field) newPulls() pulls {
 	sums := linalg.NewPanels(f.n, (f.dim+1)*simd.Width)
-	return pulls{f.axes, sums[0], sums[1:]}
+	return pulls{f.axes, simd.Row(num.Filled(simd.Width, 1)), sums[0], sums[1:]}
 }
 
-func (p pulls) add(strengths, others linalg.Panel) {
-	simd.Products(p.total, strengths, (*simd.Row)(num.Filled(simd.Width, 1)))
+func (p *pulls) add(strengths, others linalg.Panel) {
+	simd.Products(p.total, strengths, &p.ones)
 	row := 0
 	for k := range p.axes {
 		simd.Products(p.moments[k], strengths, &others[row])

@@ -62,7 +62,7 @@ func (p *planner) reweigh(d *plan) *plan {
 			grad[i] = (mean - p.share()*sensitivities[i]) / total
 		}
 		return -d.info.logDet
-	}, start, make([]float64, n), slices.Repeat([]float64{math.Inf(1)}, n), boxopt.Options{
+	}, start, make([]float64, n), num.Filled(n, math.Inf(1)), boxopt.Options{
 		MaxEvaluations: int(min(max(2e8/(float64(n)*p.rowCost()), 12), 60)), FirstStep: 0.1, MaxStep: 0.5,
 	})
 	set(result.X)

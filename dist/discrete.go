@@ -74,7 +74,7 @@ func Values(values, weights []float64) (Law, error) {
 		return nil, impossible("values", "must list at least one value")
 	}
 	if weights == nil {
-		weights = slices.Repeat([]float64{1}, len(values))
+		weights = num.Filled(len(values), 1)
 	}
 	if err := checkWeights(weights, len(values), "value"); err != nil {
 		return nil, err

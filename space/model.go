@@ -3,7 +3,6 @@ package space
 import (
 	"errors"
 	"math"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -134,7 +133,7 @@ func (s *Space) FromModel(m []float64) []float64 {
 
 // ModelBounds returns the box of model coordinates in which runs can be placed.
 func (s *Space) ModelBounds() (low, high []float64) {
-	low, high = make([]float64, s.modelDim), slices.Repeat([]float64{1}, s.modelDim)
+	low, high = make([]float64, s.modelDim), num.Filled(s.modelDim, 1)
 	for i := range s.axes {
 		if a := &s.axes[i]; a.labels == 0 {
 			low[a.at], high[a.at] = a.toModel(a.low), a.toModel(a.high)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"example.com/sonde/dist"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/special"
 )
 
@@ -145,7 +146,7 @@ func (s *Space) FromUnit(dst, u []float64) []float64 {
 }
 
 // Medians returns the point at which every input has its median.
-func (s *Space) Medians() []float64 { return s.FromUnit(nil, slices.Repeat([]float64{0.5}, s.Dim())) }
+func (s *Space) Medians() []float64 { return s.FromUnit(nil, num.Filled(s.Dim(), 0.5)) }
 
 // FromNormal is FromUnit for independent standard normal numbers, which reach further into the tails.
 func (s *Space) FromNormal(dst, z []float64) []float64 {

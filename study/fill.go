@@ -37,7 +37,7 @@ func (c *chooser) firstDesign(ctx context.Context, plan Plan) ([][]float64, erro
 	if *points == nil {
 		var centre [][]float64
 		if plan.Centre && size > 1 {
-			centre = append(centre, slices.Repeat([]float64{0.5}, c.Space.Dim()))
+			centre = append(centre, num.Filled(c.Space.Dim(), 0.5))
 		}
 		unit, err := design.MaximinLHS(ctx, design.Request{N: size - len(centre), Dim: c.Space.Dim(), Seed: c.Seed, Effort: 0.02, Aperiodic: true})
 		if err != nil {

@@ -95,7 +95,7 @@ func guessLaw(values []float64, listed bool) Law {
 		if uneven(distance, n) {
 			return Law{Source: Observed, Values: distinct, Weights: counts}
 		}
-		return Law{Source: Even, Values: distinct, Weights: slices.Repeat([]float64{1}, count)}
+		return Law{Source: Even, Values: distinct, Weights: num.Filled(count, 1)}
 	}
 	low, high, distance := distinct[0], distinct[count-1], 0.0
 	for i, value := range distinct {

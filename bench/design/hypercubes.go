@@ -14,7 +14,7 @@ import (
 // hypercube returns the smallest squared distance on the integer grid, the scale of the records.
 func hypercube(request design.Request) (float64, cost) {
 	points, c := run(design.MaximinLHS, request)
-	return math.Round(math.Pow(float64(request.N)*smallestDistance(points), 2)), c
+	return math.Round(math.Pow(float64(request.N)*bench.Separation(points), 2)), c
 }
 
 func hypercubeRecords() {
@@ -89,6 +89,6 @@ func largeHypercubes() {
 		request := design.Request{N: size[0], Dim: size[1]}
 		points, c := run(design.MaximinLHS, request)
 		plain, _ := run(design.LHS, request)
-		fmt.Printf("%d × %d: smallest distance %.4f in %v; a plain hypercube has %.4f\n", size[0], size[1], smallestDistance(points), c, smallestDistance(plain))
+		fmt.Printf("%d × %d: smallest distance %.4f in %v; a plain hypercube has %.4f\n", size[0], size[1], bench.Separation(points), c, bench.Separation(plain))
 	}
 }

@@ -10,12 +10,9 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"math"
 	"strings"
 	"syscall"
 	"time"
-
-	"gonum.org/v1/gonum/floats"
 
 	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/design"
@@ -59,16 +56,6 @@ func run(method design.Method, request design.Request) (points [][]float64, c co
 	request.Seed += *seed
 	c = measure(func() { points = bench.Must(method(context.Background(), request)) })
 	return points, c
-}
-
-func smallestDistance(points [][]float64) float64 {
-	least := math.Inf(1)
-	for i, a := range points {
-		for _, b := range points[:i] {
-			least = min(least, floats.Distance(a, b, 2))
-		}
-	}
-	return least
 }
 
 // readRows returns nothing, and says so, if no path is given.

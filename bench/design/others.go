@@ -20,7 +20,7 @@ func spreadings() {
 	worst := math.Inf(1)
 	for _, row := range readRows(*square, "n", "min_dist") {
 		points, c := run(design.Maximin, design.Request{N: int(row[0]), Dim: 2})
-		ratio := smallestDistance(points) / row[1]
+		ratio := bench.Separation(points) / row[1]
 		worst = min(worst, ratio)
 		fmt.Printf("%2d points: %.5f of the best in %v\n", len(points), ratio, c)
 	}

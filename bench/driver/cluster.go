@@ -46,9 +46,9 @@ func workers(root folder) {
 		theirs = append(theirs, dakota)
 		python, shell = append(python, through(peer.Program("py", "python"), pythonWorker)), append(shell, through("sh", shellWorker))
 	}
-	fmt.Printf("2,000 trivial runs, two at a time\n  Dakota           %.3f s %.3f\n", median(theirs), theirs)
-	fmt.Printf("  a Python worker  %.3f s %.3f, %.1f times as fast\n", median(python), python, median(theirs)/median(python))
-	fmt.Printf("  a shell worker   %.3f s %.3f, %.1f times as fast\n", median(shell), shell, median(theirs)/median(shell))
+	fmt.Printf("2,000 trivial runs, two at a time\n  Dakota           %.3f s %.3f\n", bench.Median(theirs), theirs)
+	fmt.Printf("  a Python worker  %.3f s %.3f, %.1f times as fast\n", bench.Median(python), python, bench.Median(theirs)/bench.Median(python))
+	fmt.Printf("  a shell worker   %.3f s %.3f, %.1f times as fast\n", bench.Median(shell), shell, bench.Median(theirs)/bench.Median(shell))
 }
 
 func expect(printed, words string) {
@@ -99,7 +99,7 @@ func typical(work func()) float64 {
 		work()
 		times[i] = time.Since(start).Seconds()
 	}
-	return median(times)
+	return bench.Median(times)
 }
 
 // choices times what a driver does for each result: tell it, and choose one run while the others are under way.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/sonde/bench/internal/bench"
@@ -60,13 +59,11 @@ func (f folder) sonde(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
 // report prints the median time of a command.
 func report(what string, command func(repeat int) *exec.Cmd) {
 	times := make([]float64, *repeats)
 	for i := range times {
 		times[i], _ = bench.Run(command(i))
 	}
-	fmt.Printf("  %-52s %.2f s\n", what, median(times))
+	fmt.Printf("  %-52s %.2f s\n", what, bench.Median(times))
 }

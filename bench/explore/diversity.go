@@ -74,7 +74,7 @@ func (im image) fill(x [][]float64, added int) float64 {
 	for _, point := range x {
 		seen = append(seen, floats.DivTo(make([]float64, len(im.spans)), im.f(point), im.spans))
 	}
-	gaps := slices.Repeat([]float64{math.Inf(1)}, len(im.cloud))
+	gaps := num.Filled(len(im.cloud), math.Inf(1))
 	for range added + 1 {
 		for j, y := range im.cloud {
 			gaps[j] = min(gaps[j], num.Gap(y, seen))

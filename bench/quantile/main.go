@@ -95,13 +95,8 @@ func (t *tally) add(other tally) {
 const tallyHeader = "Median error | Worst | Kriging mean's | Half-width | Covered | Seconds"
 
 func (t tally) String() string {
-	return fmt.Sprintf("%.2g | %.2g | %.2g | %.2g | %d/%d | %.2f", median(t.errors), slices.Max(t.errors), median(t.otherErrors),
-		median(t.halfWidths), t.covered, len(t.errors), t.seconds/float64(len(t.errors)))
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+	return fmt.Sprintf("%.2g | %.2g | %.2g | %.2g | %d/%d | %.2f", bench.Median(t.errors), slices.Max(t.errors), bench.Median(t.otherErrors),
+		bench.Median(t.halfWidths), t.covered, len(t.errors), t.seconds/float64(len(t.errors)))
 }
 
 func header(columns ...string) {

@@ -36,7 +36,7 @@ const wanted = 2
 func runsTable() {
 	header("Problem | Sonde's runs | AK-MCS's runs | AK-MCS stops by its own rule")
 	for _, s := range chosenSystems(systems...) {
-		ours := settled(s.inputs.Dim()+2, func(budget int) float64 { return median(s.trial(budget).run().errors) })
+		ours := settled(s.inputs.Dim()+2, func(budget int) float64 { return bench.Median(s.trial(budget).run().errors) })
 		if *alone {
 			fmt.Printf("| %s | %d |\n", s.name, ours)
 			continue
@@ -52,9 +52,9 @@ func runsTable() {
 			for _, path := range paths {
 				errors = append(errors, path[min(runs-akInitial, len(path)-1)])
 			}
-			return median(errors)
+			return bench.Median(errors)
 		})
-		fmt.Printf("| %s | %d | %d | %.0f |\n", s.name, ours, theirs, median(stops))
+		fmt.Printf("| %s | %d | %d | %.0f |\n", s.name, ours, theirs, bench.Median(stops))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/goal"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 	"example.com/sonde/internal/qmc"
 	"example.com/sonde/internal/rng"
@@ -73,7 +74,7 @@ func (c *remainingVariance) Given([][]float64) (study.Criterion, error) {
 }
 
 func (c *remainingVariance) Score(points [][]float64) []float64 {
-	scores := slices.Repeat([]float64{math.Inf(-1)}, len(points))
+	scores := num.Filled(len(points), math.Inf(-1))
 	parallel.For(len(points), func(i int) {
 		j := slices.IndexFunc(c.Candidates(), func(x []float64) bool { return floats.EqualApprox(x, points[i], 1e-12) })
 		if j < 0 || c.posterior.Variance()[j] <= 0 {

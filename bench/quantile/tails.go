@@ -87,7 +87,7 @@ func superquantileTable() {
 		return t
 	}, func(p problem, t tally) string {
 		b := p.baseline("superquantile", "oneshot")
-		return fmt.Sprintf("%.2g | %.2g", b.Median, b.Median/median(t.errors))
+		return fmt.Sprintf("%.2g | %.2g", b.Median, b.Median/bench.Median(t.errors))
 	})
 }
 
@@ -111,6 +111,6 @@ func choiceTable() {
 			}
 			bench.Check(s.Tell(run.ID, []float64{t.f(run.Inputs)}))
 		}
-		fmt.Printf("| %d | %d | %.3f | %.3f | %.3f |\n", t.budget, t.inputs.Dim(), median(seconds), total/timed, slices.Max(seconds))
+		fmt.Printf("| %d | %d | %.3f | %.3f | %.3f |\n", t.budget, t.inputs.Dim(), bench.Median(seconds), total/timed, slices.Max(seconds))
 	}
 }

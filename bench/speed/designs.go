@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"math"
 
 	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/design"
-	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/studyfile"
 )
 
@@ -40,7 +38,7 @@ func designs() []feature {
 			library: func(n int) job {
 				return func() func() float64 {
 					points := bench.Must(method(ctx, design.Request{N: n, Dim: 7, Seed: *seed, Effort: effort}))
-					return func() float64 { return separation(points) }
+					return func() float64 { return bench.Separation(points) }
 				}
 			},
 		}
@@ -89,14 +87,4 @@ func designs() []feature {
 			},
 		},
 	}
-}
-
-func separation(points [][]float64) float64 {
-	least := math.Inf(1)
-	for i, a := range points {
-		for _, b := range points[:i] {
-			least = min(least, num.SquaredDistance(a, b))
-		}
-	}
-	return math.Sqrt(least)
 }

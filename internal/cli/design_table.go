@@ -9,6 +9,7 @@ import (
 
 	"example.com/sonde/dist"
 	"example.com/sonde/internal/formula"
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/space"
 )
@@ -96,7 +97,7 @@ func (in *designInputs) fromTable(t designTable) error {
 		return err
 	}
 	in.variables, in.request.Existing, in.request.Dim = variables, rows, len(columns)
-	low, high := slices.Repeat([]float64{math.Inf(1)}, len(columns)), slices.Repeat([]float64{math.Inf(-1)}, len(columns))
+	low, high := num.Filled(len(columns), math.Inf(1)), num.Filled(len(columns), math.Inf(-1))
 	// New points keep to whole numbers where the table does. Scores must not depend on its units.
 	inCube, whole := true, slices.Repeat([]bool{t.flags.request.N > 0}, len(columns))
 	for _, row := range rows {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/table"
 	"example.com/sonde/kriging"
 	"example.com/sonde/space"
@@ -136,7 +137,7 @@ func (c *fitColumns) fill(cmd *cobra.Command, runs *tableRuns, reader *table.Rea
 		runs.Outputs = append(runs.Outputs, surrogate.Column{Name: name, Values: values[j]})
 	}
 	for j, source := range sources {
-		noise := slices.Repeat([]float64{source.value}, len(runs.Points))
+		noise := num.Filled(len(runs.Points), source.value)
 		if source.column >= 0 {
 			copy(noise, values[len(outputs)+slices.Index(noiseColumns, source.column)])
 		}

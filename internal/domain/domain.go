@@ -65,7 +65,7 @@ func (d *Domain) Sample(n int, random *rand.Rand) [][]float64 {
 	scores := make([]float64, n*d.space.Dim())
 	sobol.Fill(scores, 0)
 	special.NormalQuantiles(scores)
-	points := num.Rows(make([]float64, n*d.space.ModelDim()), d.space.ModelDim())
+	points := num.Zeros(n, d.space.ModelDim())
 	d.space.NormalToModel(points, num.Rows(scores, d.space.Dim()))
 	return points
 }

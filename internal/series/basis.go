@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 )
 
@@ -197,7 +198,7 @@ func indicators(n int) [][]float64 {
 // orthonormal returns up to count functions that are orthonormal under the weights
 // and have mean zero, by Gram and Schmidt's method. It overwrites its argument.
 func orthonormal(functions [][]float64, weights []float64, count int) [][]float64 {
-	kept := [][]float64{slices.Repeat([]float64{1}, len(weights))}
+	kept := [][]float64{num.Filled(len(weights), 1)}
 	weighted := [][]float64{weights}
 	for _, f := range functions {
 		before := max(floats.Max(f), -floats.Min(f))

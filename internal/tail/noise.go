@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/kriging"
 	"example.com/sonde/study"
 )
@@ -138,7 +139,7 @@ func fitNoise(ctx context.Context, model *kriging.Model) (*noise, error) {
 	}
 	best := math.Inf(-1)
 	for _, variation := range []float64{0.1, 0.3, 0.8} {
-		prior := slices.Repeat([]float64{variation / math.Sqrt(float64(2*len(n.columns)))}, shapeParameters+len(misses[0].features))
+		prior := num.Filled(shapeParameters+len(misses[0].features), variation/math.Sqrt(float64(2*len(n.columns))))
 		prior[0], prior[1], prior[2] = 0.4, 0.2, 0.7
 		if theta, root, evidence := fitMisses(ctx, misses, prior); evidence > best || n.theta == nil {
 			n.theta, n.root, best = theta, root, evidence

@@ -2,11 +2,11 @@ package tail
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/sonde/internal/num"
 	"example.com/sonde/internal/parallel"
 )
 
@@ -48,7 +48,7 @@ func smoothMass(atoms []atom, edge float64) (mass, density, se float64) {
 			masses[k][r], densities[k][r] = sharp+steps[k], math.Ldexp(slopes[k]/widest, k)
 		}
 	})
-	errs := slices.Repeat([]float64{math.Inf(1)}, smoothings)
+	errs := num.Filled(smoothings, math.Inf(1))
 	for k := 1; k < smoothings; k++ {
 		// Under a smooth density the bias is a fifteenth of this change, and at a kink a third.
 		bias := (floats.Sum(masses[k][:]) - floats.Sum(masses[k-1][:])) / 4

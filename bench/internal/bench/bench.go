@@ -4,10 +4,13 @@ package bench
 import (
 	"log"
 	"maps"
+	"math"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/sonde/internal/num"
 )
 
 // Check panics on an error.
@@ -51,4 +54,13 @@ func Parts(list string, parts map[string]func()) {
 func Median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// Separation returns the distance between the two closest points.
+func Separation(points [][]float64) float64 {
+	least := math.Inf(1)
+	for i, point := range points {
+		least = min(least, num.Gap(point, points[:i]))
+	}
+	return math.Sqrt(least)
 }

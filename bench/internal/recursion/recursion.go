@@ -56,7 +56,7 @@ func ScaleFree(runs int) conditional.Options {
 // Draw returns the runs of one repetition.
 func Draw(dim, runs, repetition int) (x [][]float64, y []float64) {
 	random := rng.New(uint64(dim), "recursion", repetition)
-	x, y = num.Rows(make([]float64, dim*runs), dim), make([]float64, runs)
+	x, y = num.Zeros(runs, dim), make([]float64, runs)
 	for i, point := range x {
 		for j := range point {
 			point[j] = 2*random.Float64() - 1
