@@ -66,6 +66,7 @@ func designs() []feature {
 				}
 			},
 		},
+		{name: "design with --plot", unit: "points", sizes: []int{20, 1000, 10_000}, order: 1, command: "design sobol -n N -d 4 --plot design.png"},
 		// The peers' searches are short, and so is this one.
 		searched("maximin-lhs --effort 0.001", design.MaximinLHS, 0.001, 90, "OpenTURNS", "SMT"),
 		searched("maximin-lhs", design.MaximinLHS, 1, 90),

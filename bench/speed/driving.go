@@ -3,10 +3,13 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"example.com/sonde/bench/internal/bench"
 	"example.com/sonde/internal/slurmtest"
@@ -76,6 +79,15 @@ func driving() []feature {
 		running("run a script", 1000, script, "", "Dakota"),
 		running("run a worker", 1000, `protocol = "worker", command = "python3 {{study_dir}}/worker.py"`, "", "Dakota"),
 		served, slurm, reread,
+		{
+			name: "rerun", unit: "runs", sizes: []int{10, 100, 1000}, order: 1, command: "rerun study.toml",
+			prepare: func(n int) {
+				// Every other run fails, each time.
+				write("study.toml", driven(2*n, `command = "[ $(({{run}} % 2)) = 1 ] && echo {{x1}}"`, tail))
+				sonde("run study.toml")
+			},
+		},
+		{name: "cancel", unit: "jobs", sizes: []int{2, 20, 200}, order: 1, command: "cancel study.toml", reset: abandonJobs},
 		{name: "check, with a long log", unit: "lines", sizes: []int{100, 100_000, 1_000_000}, order: 1, command: "check study.toml", prepare: longLog},
 		byHand("ask", "ask study.toml -n N", forget),
 		byHand("tell", "tell study.toml results.csv", func(n int) {
@@ -94,14 +106,29 @@ func driving() []feature {
 
 // longLog writes a simulator with a template, whose log is searched for a failure and for an output.
 func longLog(lines int) {
-	var log strings.Builder
+	var text strings.Builder
 	for i, y := range weibull(lines) {
-		fmt.Fprintf(&log, "step %d converged after 12 iterations, residual = %g\n", i, y)
+		fmt.Fprintf(&text, "step %d converged after 12 iterations, residual = %g\n", i, y)
 	}
-	write("log.txt", log.String()+"peak stress = 1.5\n")
+	write("log.txt", text.String()+"peak stress = 1.5\n")
 	write("deck.tmpl", "{{x1}} {{x2}}\n")
 	simulator := `command = "cat deck {{study_dir}}/log.txt", templates = ["deck.tmpl"], failure = { regex = "(?i)diverged|singular matrix" }`
 	write("study.toml", strings.Replace(driven(10, simulator, tail), "y = {}", `y = { regex = 'stress\s*=\s*(\S+)' }`, 1))
+}
+
+// abandonJobs starts n long jobs, and kills their driver.
+func abandonJobs(n int) {
+	forget(n)
+	write("study.toml", driven(n, `command = "touch started; sleep 60"`, tail))
+	run := exec.Command("sonde", "run", "study.toml", "--parallel", fmt.Sprint(n))
+	bench.Check(run.Start())
+	for deadline := time.Now().Add(time.Minute); len(bench.Must(filepath.Glob("study.sonde/runs/*/started"))) < n; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			log.Panic("the jobs did not start")
+		}
+	}
+	bench.Check(run.Process.Kill())
+	_ = run.Wait() // It was killed.
 }
 
 // serve serves a model on loopback, and points the study file at it.
